@@ -12,8 +12,8 @@ from statistics import median
 
 import httpx
 
-from app.clinic import accounts, tokens
-from app.clinic.database import Database
+from app.clinic.access import accounts, tokens
+from app.clinic.store.database import Database
 from app.protocols.library import DEFAULT, shipped
 from app.research.simulation.playing import SimulatedPatient
 from app.settings import Settings

@@ -21,7 +21,7 @@ import psutil
 
 from app.assessment.view import View
 from app.clinic import assessments
-from app.clinic.database import new_id
+from app.clinic.store.database import new_id
 from app.protocols import library
 from app.research.simulation.playing import SimulatedPatient
 from benchmarks.support.clinics import copy_assessment, new_patients, on_each_database, settle

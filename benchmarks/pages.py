@@ -9,8 +9,9 @@ from statistics import median
 import httpx
 from playwright.sync_api import sync_playwright
 
-from app.clinic import accounts, assessments
-from app.clinic.database import Database
+from app.clinic import assessments
+from app.clinic.access import accounts
+from app.clinic.store.database import Database
 from app.protocols.library import DEFAULT, shipped
 from app.research.simulation.playing import SimulatedPatient
 from app.settings import Settings

@@ -7,8 +7,9 @@ from statistics import median
 import httpx
 import psutil
 
-from app.clinic import accounts, assessments, tokens
-from app.clinic.database import Database
+from app.clinic import assessments
+from app.clinic.access import accounts, tokens
+from app.clinic.store.database import Database
 from app.settings import Settings
 from benchmarks.support.tables import print_table
 from benchmarks.support.timing import timed

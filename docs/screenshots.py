@@ -8,8 +8,8 @@ from pathlib import Path
 
 from playwright.sync_api import sync_playwright
 
-from app.clinic.database import Database
 from app.clinic.demo import ACCOUNT, DemoClinic
+from app.clinic.store.database import Database
 from app.settings import Settings
 from app.web.server import create_app
 from tests.support.access import sign_in_page

@@ -9,8 +9,8 @@ import hypothesis
 import pytest
 from fastapi.testclient import TestClient
 
-from app.clinic import accounts, tokens
-from app.clinic.database import Database
+from app.clinic.access import accounts, tokens
+from app.clinic.store.database import Database
 from app.settings import Settings
 from tests.support import postgres
 from tests.support.servers import serving

@@ -96,6 +96,21 @@ class Ability(BaseModel):
     reference_high: float = Field(description="The highest.")
 
 
+class StandardScore(BaseModel):
+    """A score in standard deviations of the reference sample, with a 90% interval."""
+
+    estimate: float
+    low: float
+    high: float
+
+
+class Profile(BaseModel):
+    """Times, adjusted for the problems that were given. Higher is slower."""
+
+    planning_time: StandardScore | None
+    move_time: StandardScore | None
+
+
 class PlanningEvidence(BaseModel):
     probabilities: dict[str, float] = Field(description="Of each assumption, from equal odds.")
     style: str | None = Field(description="Named only where the evidence is clear.")
@@ -105,6 +120,10 @@ class ProtocolStamp(BaseModel):
     name: str
     version: str = Field(description="A digest of the protocol's content.")
     scale: str | None = Field(description="Abilities compare only where this is the same.")
+    rules: str | None = Field(
+        default=None,
+        description="How the problems were given. Tests under other rules are not compared.",
+    )
 
 
 class Estimate(BaseModel):
@@ -130,6 +149,7 @@ class Result(Estimate):
         description="The expected share of minimal solutions, by the problems' minimum moves."
     )
     planning: PlanningEvidence | None
+    profile: Profile | None = Field(default=None, description="Null without times.")
     flags: list[Flag]
     ended_by: StopRule | Literal["examiner"] | None
     classic: Classic

@@ -12,7 +12,7 @@ import click
 def backup(target: str, force: bool) -> None:
     """Copy the database to TARGET, a file or a folder. The server may be running."""
     from app import settings
-    from app.clinic.backup import back_up
+    from app.clinic.store.backup import back_up
 
     if target.endswith(("/", os.sep)):
         Path(target).mkdir(mode=0o700, exist_ok=True)
@@ -25,7 +25,7 @@ def backup(target: str, force: bool) -> None:
 def restore(source: Path, force: bool) -> None:
     """Check the backup SOURCE and make it the database. Stop the server first."""
     from app import settings
-    from app.clinic.backup import restore
+    from app.clinic.store.backup import restore
 
     kept = restore(settings.load(), source, replace=force)
     click.echo(f"Restored from {source}")

@@ -11,7 +11,7 @@ from app.cli.files import (
     out_file,
     read_files,
     read_others,
-    spare_inputs,
+    refuse_overwriting_inputs,
     write_protocol,
 )
 
@@ -51,7 +51,7 @@ def calibrate(
     from app.research import calibration
     from app.research.calibration.optimise import MOST_ROUNDS
 
-    spare_inputs(out.name, *trails, *others)
+    refuse_overwriting_inputs(out.name, *trails, *others)
     base = load(protocol or DEFAULT)
     visits, samples = read_files(trails, base), read_others(others, base)
     with tqdm(total=MOST_ROUNDS, desc="Fitting", unit=" rounds", leave=False, disable=None) as bar:

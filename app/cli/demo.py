@@ -17,10 +17,10 @@ def demo(host: str, port: int) -> None:
 
     It reads no TOWERPATH_* setting, lives in a temporary folder, and is deleted when it stops.
     """
-    from app.clinic.database import Database
     from app.clinic.demo import ACCOUNT, DemoClinic
+    from app.clinic.store.database import Database
     from app.settings import Settings
-    from app.web.serving import serve
+    from app.web.server import serve
 
     # Python's own answer to this signal is to end at once, which would leave the folder behind.
     signal.signal(signal.SIGTERM, signal.default_int_handler)

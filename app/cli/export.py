@@ -55,7 +55,7 @@ def export(
     file: Path, table: "TableName | None", semicolon: bool, deidentified: bool, clinic: str | None
 ) -> None:
     """Write a clinic's results, trials and moves to FILE, an xlsx or CSV file."""
-    from app.clinic import accounts
+    from app.clinic.access import accounts
     from app.reports.exports import stored
 
     format = format_of(file, semicolon)

@@ -31,7 +31,7 @@ out_file = click.option(
 )
 
 
-def spare_inputs(out: object, *inputs: object) -> None:
+def refuse_overwriting_inputs(out: object, *inputs: object) -> None:
     """Each is a path, or a name that may be none."""
     target = Path(str(out))
     for path in (Path(str(each)) for each in inputs):
@@ -41,7 +41,7 @@ def spare_inputs(out: object, *inputs: object) -> None:
 
 def sheet_bytes(path: Path) -> bytes:
     """Of a file past the limit, only enough to be refused."""
-    from app.research.sheets import MAX_BYTES
+    from app.sheets.reading import MAX_BYTES
 
     with path.open("rb") as file:
         return file.read(MAX_BYTES + 1)

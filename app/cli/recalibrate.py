@@ -11,7 +11,8 @@ from app.cli.users import database
 @click.option("--clinic", metavar="NAME", help="Needed if there are several.")
 def recalibrate(name: str, protocol: str, clinic: str | None) -> None:
     """Fit a protocol to a clinic's stored assessments, and add it to the clinic as NAME."""
-    from app.clinic import accounts, recalibration
+    from app.clinic import recalibration
+    from app.clinic.access import accounts
 
     with database() as db:
         [offer] = recalibration.recalibrate(db, accounts.operator(db, clinic), protocol, name)

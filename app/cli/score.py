@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, BinaryIO
 import click
 
 from app.cli.export import format_of, output_options, save
-from app.cli.files import spare_inputs
+from app.cli.files import refuse_overwriting_inputs
 
 if TYPE_CHECKING:
     from app.assessment.result import Result
@@ -46,12 +46,12 @@ def score(
     from app.reports.exports.tables import Case, tables_with
     from app.reports.exports.writing import json_list, write
     from app.research.score import at_hand, score_file
-    from app.research.sheets import MAX_BYTES
+    from app.sheets.reading import MAX_BYTES
 
     if (out and as_json) or ((table or semicolon) and not out):
         raise click.UsageError("Use either --json or --out. --table and --semicolon need --out.")
     format = format_of(out, semicolon) if out else None
-    spare_inputs(out, getattr(trails, "name", None))
+    refuse_overwriting_inputs(out, getattr(trails, "name", None))
     chosen = load(protocol) if protocol else None
     if chosen and chosen.is_draft:
         click.echo(f"{chosen.name}: {chosen.description}", err=True)

@@ -21,12 +21,12 @@ import click
 def serve(host: str, port: int, workers: int, https: bool, behind_proxy: bool) -> None:
     """Start the server. The first start prints a link that makes the first account."""
     from app import settings
-    from app.web import serving
+    from app.web import server
 
     if https and behind_proxy:
         raise click.UsageError("Choose --https or --behind-proxy, not both.")
     tls = True if https else False if behind_proxy else None
-    serving.serve(settings.load(), host, port, workers, tls)
+    server.serve(settings.load(), host, port, workers, tls)
 
 
 COMMANDS = [serve]

@@ -5,7 +5,7 @@ from typing import TextIO
 
 import click
 
-from app.cli.files import out_file, sheet_bytes, spare_inputs, write_protocol
+from app.cli.files import out_file, refuse_overwriting_inputs, sheet_bytes, write_protocol
 
 
 @click.group()
@@ -40,7 +40,7 @@ def draft(
     from app.protocols.schema import Puzzle
     from app.research.spaces import draft_protocol, read_graph
 
-    spare_inputs(out.name, puzzle)
+    refuse_overwriting_inputs(out.name, puzzle)
     known = {each: each for each in get_args(Puzzle)}
     if puzzle not in known and not Path(puzzle).is_file():
         raise click.ClickException(f"{puzzle} is neither a file nor one of {', '.join(known)}")
@@ -70,7 +70,7 @@ def export(protocol: str, goal: str | None, out: TextIO) -> None:
     from app.protocols.library import load
     from app.research.spaces import write_states
 
-    spare_inputs(out.name, protocol)
+    refuse_overwriting_inputs(out.name, protocol)
     write_states(load(protocol).domain, goal, out)
 
 

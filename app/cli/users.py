@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING
 import click
 
 if TYPE_CHECKING:
-    from app.clinic.caller import AccountRole
-    from app.clinic.database import Database
+    from app.clinic.access.caller import AccountRole
+    from app.clinic.store.database import Database
 
 _password_stdin = click.option(
     "--password-stdin", is_flag=True, help="Read the password from standard input, not a prompt."
@@ -19,7 +19,7 @@ _password_stdin = click.option(
 @contextmanager
 def database() -> Iterator["Database"]:
     from app import settings
-    from app.clinic.database import Database
+    from app.clinic.store.database import Database
 
     with closing(Database.open(settings.load())) as db:
         yield db
@@ -47,7 +47,7 @@ def user() -> None:
 @_password_stdin
 def add(name: str, role: "AccountRole", clinic: str | None, password_stdin: bool) -> None:
     """Add an account."""
-    from app.clinic import accounts
+    from app.clinic.access import accounts
 
     with database() as db:
         added = accounts.add(db, name, role, _password(password_stdin), clinic)
@@ -57,7 +57,7 @@ def add(name: str, role: "AccountRole", clinic: str | None, password_stdin: bool
 @user.command("list")
 def list_() -> None:
     """Show the accounts of all clinics."""
-    from app.clinic import operator
+    from app.clinic.access import operator
 
     with database() as db:
         for clinic, account in operator.everyone(db):
@@ -74,7 +74,7 @@ def reset(name: str, password_stdin: bool) -> None:
     Sets a new password, enables the account and removes its two-step sign-in. Its sessions and
     API tokens end.
     """
-    from app.clinic import operator
+    from app.clinic.access import operator
 
     with database() as db:
         account = operator.acting_as(db, name, also_disabled=True)
@@ -93,7 +93,7 @@ def token() -> None:
 @click.option("--days", type=click.IntRange(1, 3650), help="Let it expire after this long.")
 def create(name: str, label: str, days: int | None) -> None:
     """Print a new token that acts as the account NAME."""
-    from app.clinic import operator, tokens
+    from app.clinic.access import operator, tokens
 
     with database() as db:
         click.echo(tokens.create(db, operator.acting_as(db, name), label, days))

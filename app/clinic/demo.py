@@ -10,11 +10,12 @@ from sqlalchemy import delete, insert, select, update
 from app.assessment.events import Hint, Note, Stop
 from app.assessment.flow import advance
 from app.assessment.view import View, view_of
-from app.clinic import accounts, assessments, patients, protocols
+from app.clinic import assessments, patients, protocols
+from app.clinic.access import accounts
+from app.clinic.access.caller import Caller
 from app.clinic.assessments.state import events_of, load, save
-from app.clinic.caller import Caller
-from app.clinic.database import Database, now
-from app.clinic.tables import records
+from app.clinic.store.database import Database, now
+from app.clinic.store.tables import records
 from app.errors import TowerpathError
 from app.protocols.library import DEFAULT
 from app.research.simulation.playing import SimulatedPatient

@@ -11,9 +11,9 @@ from app.assessment.flow import begin
 from app.assessment.scoring import result_of
 from app.assessment.setup import Setup
 from app.clinic import audit
-from app.clinic.caller import Caller
-from app.clinic.database import Database, now
-from app.clinic.tables.records import assessments, clinic_protocols, protocol_copies
+from app.clinic.access.caller import Caller
+from app.clinic.store.database import Database, now
+from app.clinic.store.tables.records import assessments, clinic_protocols, protocol_copies
 from app.errors import Conflict, NotFound
 from app.protocols import library
 from app.protocols.schema import Protocol

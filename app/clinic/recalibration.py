@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from functools import cache
 
 from app.clinic import assessments, protocols
-from app.clinic.caller import Caller
-from app.clinic.database import Database
+from app.clinic.access.caller import Caller
+from app.clinic.store.database import Database
 from app.errors import Conflict, InvalidInput
 from app.protocols.schema import Protocol
 from app.research.trails import Visit
@@ -53,7 +53,7 @@ def _sample(db: Database, caller: Caller, base: Protocol) -> list[Visit]:
         return protocols.get(db, caller, name, version).administration == base.administration
 
     first: dict[str, Visit] = {}
-    for stored in assessments.each(db, caller, action="data.read_for_recalibration"):
+    for stored in assessments.for_export(db, caller, action="data.read_for_recalibration"):
         stamp = stored.result.protocol
         valid = stored.status == "completed" and "implausible_speed" not in stored.result.flags
         if valid and given_alike(stamp.name, stamp.version):

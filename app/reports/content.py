@@ -5,11 +5,9 @@ from collections.abc import Iterable
 
 from app.assessment.result import Result
 from app.assessment.scoring import tried
-from app.clinic.assessments import Dossier
-from app.clinic.caller import Caller
+from app.clinic.access.caller import Caller
+from app.clinic.assessments import FullRecord
 from app.errors import Conflict
-from app.reports import circumstances, knowledge, measures, retests, trails
-from app.reports.charts import Bar, ability_chart, success_chart
 from app.reports.document import (
     Block,
     Chart,
@@ -22,37 +20,39 @@ from app.reports.document import (
     Terms,
     Typed,
 )
-from app.reports.findings import expected_success, findings
-from app.reports.flags import FLAGS
-from app.reports.method import method_section
+from app.reports.figures.charts import Bar, ability_chart, success_chart
+from app.reports.sections import circumstances, knowledge, measures, retests, trails
+from app.reports.sections.findings import expected_success, findings
+from app.reports.sections.flags import FLAGS
+from app.reports.sections.method import method_section
 from app.reports.wording import INTERVAL, day, interval, percent, signed
 
 TITLE = "Tower of London report"
 
 
-def has_findings(dossier: Dossier) -> bool:
+def has_findings(full: FullRecord) -> bool:
     """Otherwise the report holds the record of what happened, and no estimate."""
-    return dossier.result.measured and not dossier.record.voided_at
+    return full.result.measured and not full.record.voided_at
 
 
-def report_of(dossier: Dossier, caller: Caller, simulated: bool = False) -> Report:
-    record, protocol, result = dossier.record, dossier.protocol, dossier.result
+def report_of(full: FullRecord, caller: Caller, simulated: bool = False) -> Report:
+    record, protocol, result = full.record, full.protocol, full.result
     if record.is_training:
         raise Conflict("A training run is not an assessment, and has no report.")
-    tested = caller.local(circumstances.began_at(dossier))
+    tested = caller.local(circumstances.began_at(full))
     summary: list[Section | None] = []
     details: list[Section | None] = []
-    if has_findings(dossier):
-        visits = retests.comparable_visits(dossier, caller)
-        history = [retests.change_sentence(visits), retests.training_sentence(dossier, caller)]
-        paragraphs = findings(dossier, tested, list(filter(None, history)), simulated)
+    if has_findings(full):
+        visits = retests.comparable_visits(full, caller)
+        history = [retests.change_sentence(visits), retests.training_sentence(full, caller)]
+        paragraphs = findings(full, tested, list(filter(None, history)), simulated)
         summary = [
-            Section("findings", "Findings", [Findings(paragraphs), *_charts(dossier)]),
+            Section("findings", "Findings", [Findings(paragraphs), *_charts(full)]),
             _validity(result),
         ]
         details = [
             *knowledge.fringe_sections(result),
-            retests.retest_section(dossier, caller),
+            retests.retest_section(full, caller),
             knowledge.map_section(result),
             measures.classic_section(protocol, result),
             measures.planning_section(result),
@@ -60,7 +60,7 @@ def report_of(dossier: Dossier, caller: Caller, simulated: bool = False) -> Repo
     comments = Typed(record.comments) if record.comments else Paragraph("None.")
     summary.append(Section("comments", "Clinician's comments", [comments]))
     details += [
-        circumstances.examiner_notes(dossier, caller),
+        circumstances.examiner_notes(full, caller),
         *_trail_sections(result),
         method_section(protocol, result),
     ]
@@ -69,26 +69,26 @@ def report_of(dossier: Dossier, caller: Caller, simulated: bool = False) -> Repo
         clinic=caller.clinic_name,
         patient=" · ".join(filter(None, [record.patient.code, record.patient.name])),
         reference=f"Towerpath · {day(tested)} · assessment {record.id}",
-        notices=circumstances.notices(dossier, caller, simulated),
-        facts=circumstances.facts(dossier, caller),
+        notices=circumstances.notices(full, caller, simulated),
+        facts=circumstances.facts(full, caller),
         summary=_present(summary),
         details=_present(details),
     )
 
 
-def _charts(dossier: Dossier) -> list[Block]:
-    result = dossier.result
+def _charts(full: FullRecord) -> list[Block]:
+    result = full.result
     charts = []
     if ability := result.ability:
         caption = f"Estimate {signed(ability.estimate)}, {INTERVAL} {interval(ability)}."
         charts.append(Chart("Planning ability", ability_chart(ability), caption))
-    return [Charts([*charts, _success_chart(dossier)])]
+    return [Charts([*charts, _success_chart(full)])]
 
 
-def _success_chart(dossier: Dossier) -> Chart:
-    trials = [trial for trial in tried(dossier.protocol, dossier.result.trials) if trial.ended]
+def _success_chart(full: FullRecord) -> Chart:
+    trials = [trial for trial in tried(full.protocol, full.result.trials) if trial.ended]
     given = Counter(trial.minimum_moves for trial in trials)
-    if expected := expected_success(dossier.result):
+    if expected := expected_success(full.result):
         bars = {n: Bar(share, percent(share), n in given) for n, share in expected.items()}
         dashed = " Dashed: none tried." if bars.keys() - given.keys() else ""
         caption = f"Predicted share solved in the fewest moves.{dashed}"

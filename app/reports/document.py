@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from typing import Literal
 
 from app.puzzles.space import Board
-from app.reports.drawing import Figure
-from app.reports.maps import KnowledgeMap
+from app.reports.figures.drawing import Figure
+from app.reports.figures.maps import KnowledgeMap
 
 Pair = tuple[str, str]
 

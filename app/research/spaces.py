@@ -15,8 +15,8 @@ from app.protocols.parts import MAX_MOVES, MAX_PROBLEMS, Graph, Stop
 from app.protocols.schema import DRAFT, Protocol, Puzzle, problem_space
 from app.protocols.uniform import UniformParameters
 from app.puzzles.space import Board, Problem
-from app.research.sheets import Layout, Row, needs_apostrophe, read_sheet
 from app.research.simulation.paper import draw_rates
+from app.sheets.reading import Layout, Row, needs_apostrophe, read_sheet
 
 MAX_EXPORTED_STATES = 1_000_000
 _MOVES = Layout(

@@ -4,17 +4,27 @@ import re
 from typing import Annotated
 
 from fastapi import Depends, Form, Request
+from starlette.convertors import StringConvertor, register_url_convertor
 
-from app.clinic import sessions
-from app.clinic.caller import Caller
-from app.clinic.credentials import Credential
-from app.clinic.database import Database
+from app.clinic.access import sessions
+from app.clinic.access.caller import Caller
+from app.clinic.access.credentials import Credential
+from app.clinic.store.database import Database
 from app.errors import NotSignedIn
 from app.settings import Settings
 from app.web.security import cookies, csrf
 
 API = "/api/v1"
 _ASSESSMENT = re.compile(r"/assessments/([0-9a-f]{32})\b")
+
+
+class _IdConvertor(StringConvertor):
+    """`{id:record_id}` in a route matches no word, so `/patients/new` is never read as an id."""
+
+    regex = "[0-9a-f]{32}"
+
+
+register_url_convertor("record_id", _IdConvertor())
 
 
 def is_api(request: Request) -> bool:

@@ -12,11 +12,11 @@ from pydantic import BaseModel, Field
 from starlette.exceptions import HTTPException
 
 from app.clinic import audit
-from app.clinic.caller import Caller
-from app.clinic.credentials import TotpRequired, identify
+from app.clinic.access.caller import Caller
+from app.clinic.access.credentials import TotpRequired, identify
 from app.errors import Forbidden, NotFound, NotSignedIn, TowerpathError, describe
 from app.web.dependencies import is_api
-from app.web.monitoring import route_of
+from app.web.runtime.monitoring import route_of
 from app.web.security import cookies
 from app.web.security.headers import headers_for
 from app.web.templating import redirect, render
@@ -29,7 +29,7 @@ _PLAINLY = {
 }
 
 
-class Problem(BaseModel):
+class ProblemDetails(BaseModel):
     """RFC 9457 problem details."""
 
     type: str = "about:blank"
@@ -43,7 +43,7 @@ def refusal(request: Request, status: int, detail: str, retry_after: int = 1) ->
     title = HTTPStatus(status).phrase
     response: Response
     if is_api(request) or "text/html" not in request.headers.get("accept", ""):
-        problem = Problem(title=title, status=status, detail=detail)
+        problem = ProblemDetails(title=title, status=status, detail=detail)
         response = JSONResponse(problem.model_dump(), status, media_type=PROBLEM_TYPE)
     else:
         response = render(request, "error.html", status, status=status, detail=detail)

@@ -5,7 +5,7 @@ from typing import Any
 from fastapi import FastAPI
 
 from app.web.dependencies import API
-from app.web.errors import PROBLEM_TYPE, Problem
+from app.web.errors import PROBLEM_TYPE, ProblemDetails
 
 _ERRORS = {
     "400": "The request cannot be read.",
@@ -28,7 +28,7 @@ class Application(FastAPI):
         schemas = components.setdefault("schemas", {})
         for unused in ("HTTPValidationError", "ValidationError"):
             schemas.pop(unused, None)
-        schemas["Problem"] = Problem.model_json_schema()
+        schemas["Problem"] = ProblemDetails.model_json_schema()
         content = {PROBLEM_TYPE: {"schema": {"$ref": "#/components/schemas/Problem"}}}
         errors = {code: {"description": text, "content": content} for code, text in _ERRORS.items()}
         for path, operations in document["paths"].items():

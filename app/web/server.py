@@ -1,31 +1,44 @@
-"""The web application, put together."""
+"""The server: the web application, and the socket, TLS and workers that run it."""
 
 import asyncio
-import importlib
-import pkgutil
-from collections.abc import AsyncIterator, Iterator
+import gc
+import os
+import socket
+import ssl
+import sys
+import tempfile
+from collections.abc import AsyncIterator, Callable
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import asynccontextmanager, closing
+from contextlib import ExitStack, asynccontextmanager, closing, suppress
+from functools import partial
 from importlib.metadata import version
-from types import ModuleType
 
-from fastapi import APIRouter, Depends, FastAPI
+import uvicorn
+from fastapi import FastAPI
 from fastapi.staticfiles import StaticFiles
+from pydantic import HttpUrl
+from starlette.types import ASGIApp
+from threadpoolctl import threadpool_limits
+from uvicorn.supervisors import Multiprocess
 
-from app.clinic.database import Database
+from app.clinic.access import accounts
+from app.clinic.store.database import Database
+from app.errors import InvalidInput, Unavailable
 from app.paths import STATIC
 from app.settings import Settings
-from app.web import api, operations, pages
-from app.web.dependencies import API
-from app.web.errors import handle_errors
-from app.web.monitoring import Monitor
 from app.web.openapi import Application
-from app.web.security import csrf
+from app.web.runtime import logs
+from app.web.security import network
 from app.web.security.gate import Gate
 from app.web.security.headers import SecurityHeaders
 
 
 def create_app(settings: Settings) -> FastAPI:
+    # Imported late, so that a process that only supervises workers stays small.
+    from app.web.errors import handle_errors
+    from app.web.routes import add_routes
+    from app.web.runtime.monitoring import Monitor
+
     app = Application(
         title="Towerpath",
         version=version("towerpath"),
@@ -38,11 +51,7 @@ def create_app(settings: Settings) -> FastAPI:
         telemetry={"tracing": False, "metrics": False, "logs": False},
     )
     app.state.settings = settings
-    for router in _routers(api):
-        app.include_router(router, prefix=API)
-    app.include_router(operations.router)
-    for router in _routers(pages):
-        app.include_router(router, dependencies=[Depends(csrf.check_form)], include_in_schema=False)
+    add_routes(app)
     app.mount("/static/swagger", StaticFiles(packages=[("fastapi_swagger", "resources")]))
     app.mount("/static", StaticFiles(directory=STATIC))
     handle_errors(app)
@@ -53,15 +62,135 @@ def create_app(settings: Settings) -> FastAPI:
     return app
 
 
-def _routers(package: ModuleType) -> Iterator[APIRouter]:
-    for module in pkgutil.iter_modules(package.__path__, f"{package.__name__}."):
-        if router := getattr(importlib.import_module(module.name), "router", None):
-            yield router
-
-
 @asynccontextmanager
 async def _lifespan(app: FastAPI) -> AsyncIterator[None]:
     # For moves. More threads only fight over the interpreter, which doubles the slowest answers.
     asyncio.get_running_loop().set_default_executor(ThreadPoolExecutor(3))
     with closing(Database.open(app.state.settings)) as app.state.db:
         yield
+
+
+def serve(
+    settings: Settings,
+    host: str,
+    port: int,
+    workers: int = 1,
+    tls: bool | None = None,
+    announce: Callable[[str], None] | None = None,
+) -> None:
+    """Run until interrupted. Unless `tls` says otherwise, only loopback goes without it."""
+    if tls is False and not settings.public_url:
+        raise InvalidInput("Behind a proxy, set TOWERPATH_PUBLIC_URL to its https:// address.")
+    if tls is None:
+        tls = needs_tls(settings, host)
+    with ExitStack() as stack, suppress(KeyboardInterrupt):
+        listener = stack.enter_context(_listen(host, port))
+        address, port = listener.getsockname()[:2]
+        notes: list[str] = []
+        if tls:
+            settings, notes = with_tls(settings, address, port)
+        url = str(settings.public_url or f"http://{network.in_url(address)}:{port}").rstrip("/")
+        # Migrating here, before any worker starts, also turns a bad database into one line.
+        with closing(Database.open(settings)) as db:
+            if secret := accounts.setup_secret(db):
+                notes.append(f"Make the first account (works once): {url}/setup?token={secret}")
+        if workers > 1:
+            # Where prometheus_client, in each worker, keeps the counts that any of them reports.
+            folder = stack.enter_context(tempfile.TemporaryDirectory(prefix="towerpath-"))
+            os.environ["PROMETHEUS_MULTIPROC_DIR"] = folder
+        config = _config(settings, workers, tls)
+        if workers == 1:
+            config.load()
+        listener.listen(config.backlog)
+        print(f"Towerpath is at {url}", *notes, sep="\n", flush=True)
+        if announce:
+            announce(url)
+        if workers > 1:
+            Multiprocess(config, sockets=[listener]).run()
+        else:
+            uvicorn.Server(config).run(sockets=[listener])
+
+
+def needs_tls(settings: Settings, host: str) -> bool:
+    return bool(settings.tls_certificate or settings.tls_key) or not network.is_loopback(host)
+
+
+def _listen(host: str, port: int) -> socket.socket:
+    family = socket.AF_INET6 if ":" in host else socket.AF_INET
+    try:
+        listener = socket.create_server((host, port), family=family)
+    except (OSError, TypeError) as error:
+        reason = str(getattr(error, "strerror", error)).partition(" (")[0]
+        raise Unavailable(f"Cannot listen on {host} port {port}: {reason}.") from error
+    # Connections inherit it. Without it, an answer's body waits 40 ms behind its headers.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, True)
+    return listener
+
+
+def with_tls(settings: Settings, address: str, port: int) -> tuple[Settings, list[str]]:
+    """Settings with a certificate and the names that it is for, and what to tell the operator."""
+    from app.web.runtime import certificates
+
+    names = network.own_names(settings)
+    if not settings.public_url:
+        names += network.names_of_this_machine(address)
+    public_url = settings.public_url or HttpUrl(f"https://{network.in_url(names[0])}:{port}")
+    changes: dict[str, object] = {"public_url": public_url, "allowed_hosts": tuple(names)}
+    if settings.tls_certificate or settings.tls_key:
+        _check_certificate(settings)
+        return settings.model_copy(update=changes), []
+    issued = certificates.issue(settings, names)
+    notes = [
+        f"On each device, once, install the certificate from {public_url}certificate",
+        f"Its SHA-256 fingerprint is {issued.fingerprint}",
+    ]
+    changes |= {"tls_certificate": issued.file, "tls_key": issued.file}
+    return settings.model_copy(update=changes), notes
+
+
+def _check_certificate(settings: Settings) -> None:
+    try:
+        context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+        context.load_cert_chain(settings.tls_certificate or "", settings.tls_key, password="")
+    except OSError as error:
+        raise InvalidInput(
+            "TOWERPATH_TLS_CERTIFICATE and TOWERPATH_TLS_KEY must name a PEM certificate and its "
+            f"key, without a passphrase: {error.strerror}."
+        ) from error
+
+
+def _config(settings: Settings, workers: int, tls: bool) -> uvicorn.Config:
+    return uvicorn.Config(
+        partial(_start_worker, settings),
+        factory=True,
+        workers=workers,
+        lifespan="on",
+        ws="none",
+        ssl_certfile=settings.tls_certificate if tls else None,
+        ssl_keyfile=settings.tls_key if tls else None,
+        forwarded_allow_ips=list(settings.trusted_proxies),
+        log_config=logs.configuration(settings.log_level),
+        access_log=False,
+        server_header=False,
+        # Longer than a patient plans, and than a proxy keeps a connection, so neither reconnects.
+        timeout_keep_alive=130,
+        timeout_graceful_shutdown=5,
+        timeout_worker_healthcheck=30,
+    )
+
+
+def _start_worker(settings: Settings) -> ASGIApp:
+    """Builds the application, and tunes its process so that no move waits for other work."""
+    from app.clinic import protocols
+
+    app = create_app(settings)
+    # The matrices are small, and idle BLAS threads spin on the cores that other moves need.
+    threadpool_limits(1)
+    # A move gives up the interpreter at each query, and would wait 5 ms each time to get it back.
+    sys.setswitchinterval(0.001)
+    protocols.warm_up()
+    # A full collection of what has been loaded so far would stop every request for 90 ms.
+    gc.freeze()
+    # Even so one takes 40 ms with 200 devices connected, and it finds little that the others miss.
+    gc.set_threshold(700, 10, 100)
+    return app

@@ -2,6 +2,7 @@
 
 from contextvars import ContextVar
 from datetime import date, datetime
+from functools import cache
 from typing import Any
 from urllib.parse import quote, unquote
 
@@ -12,21 +13,14 @@ from markupsafe import Markup
 from starlette.types import Receive, Scope, Send
 
 from app.errors import TowerpathError
+from app.languages import LANGUAGES
 from app.paths import TEMPLATES
-from app.reports.wording import day
+from app.reports import wording
+from app.reports.sections.flags import FLAGS
 from app.web.security import cookies, csrf
 
 # Imported macros do not see a template's variables, yet they need the request too.
 _request: ContextVar[Request] = ContextVar("request")
-
-templates = Environment(
-    loader=FileSystemLoader(TEMPLATES),
-    autoescape=True,
-    auto_reload=False,
-    trim_blocks=True,
-    lstrip_blocks=True,
-    extensions=["jinja2.ext.i18n"],
-)
 
 
 def render(request: Request, name: str, /, status_code: int = 200, **context: Any) -> HTMLResponse:
@@ -38,7 +32,7 @@ def render(request: Request, name: str, /, status_code: int = 200, **context: An
         "notice": notice and unquote(notice),
         "demo": request.app.state.settings.demo,
     }
-    response = HTMLResponse(templates.get_template(name).render(shared | context), status_code)
+    response = HTMLResponse(environment().get_template(name).render(shared | context), status_code)
     if notice:
         cookies.put(request, response, cookies.NOTICE, None)
     if hasattr(request.state, "csrf_token"):
@@ -80,7 +74,7 @@ def _local(moment: datetime) -> datetime:
 
 
 def _date(value: date) -> str:
-    return day(_local(value) if isinstance(value, datetime) else value)
+    return wording.day(_local(value) if isinstance(value, datetime) else value)
 
 
 def _time(moment: datetime, seconds: bool = False) -> str:
@@ -91,5 +85,19 @@ def _datetime(moment: datetime, seconds: bool = False) -> str:
     return f"{_date(moment)}, {_time(moment, seconds)}"
 
 
-templates.globals["csrf_field"] = _csrf_field
-templates.filters.update(date=_date, time=_time, datetime=_datetime)
+@cache
+def environment() -> Environment:
+    """The templates, with every name and filter that all of them may use."""
+    templates = Environment(
+        loader=FileSystemLoader(TEMPLATES),
+        autoescape=True,
+        auto_reload=False,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        extensions=["jinja2.ext.i18n"],
+    )
+    templates.globals.update(
+        csrf_field=_csrf_field, wording=wording, FLAGS=FLAGS, LANGUAGES=LANGUAGES
+    )
+    templates.filters.update(date=_date, time=_time, datetime=_datetime)
+    return templates

@@ -10,7 +10,7 @@ from fastapi import FastAPI
 from sqlalchemy import Column, Integer, MetaData, Table, Text, insert
 
 from app.assessment.events import Move
-from app.clinic.database import Database
+from app.clinic.store.database import Database
 from app.settings import Settings
 
 rows = Table("bare", MetaData(), Column("id", Integer, primary_key=True), Column("body", Text))

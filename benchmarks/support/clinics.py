@@ -6,11 +6,11 @@ from dataclasses import dataclass
 
 from sqlalchemy import insert, select, true
 
-from app.clinic import accounts, tokens
-from app.clinic.caller import Caller
-from app.clinic.database import Database, new_id
+from app.clinic.access import accounts, tokens
+from app.clinic.access.caller import Caller
 from app.clinic.patients import PatientFields, add_many
-from app.clinic.tables.records import assessments, events, results
+from app.clinic.store.database import Database, new_id
+from app.clinic.store.tables.records import assessments, events, results
 from app.settings import Settings
 from tests.support import postgres
 

@@ -1,4 +1,4 @@
-// Moves the balls of a picture drawn by app/reports/boards.py. Pegs are numbered from 1.
+// Moves the balls of a picture drawn by app/reports/figures/boards.py. Pegs are numbered from 1.
 
 const GLIDE_MS = 260;
 const reducedMotion = matchMedia("(prefers-reduced-motion: reduce)");

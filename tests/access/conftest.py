@@ -3,7 +3,7 @@ from contextlib import ExitStack
 import pytest
 from fastapi.testclient import TestClient
 
-from app.clinic import accounts
+from app.clinic.access import accounts
 from app.settings import Settings
 from app.web.server import create_app
 from tests.support.access import PASSWORD, another_browser, sign_in

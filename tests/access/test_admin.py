@@ -4,9 +4,10 @@ from datetime import timedelta
 import pytest
 from sqlalchemy import exc, text
 
-from app.clinic import audit, audit_search, patients
-from app.clinic.audit_search import Search
-from app.clinic.schema import now
+from app.clinic import audit, patients
+from app.clinic.audit import search
+from app.clinic.audit.search import Search
+from app.clinic.store.columns import now
 from tests.support.access import (
     PASSWORD,
     another_browser,
@@ -135,7 +136,7 @@ def test_an_admin_searches_their_own_clinics_trail(db, desk, admin, clinician, s
     add_patient(db, stranger, "P-001")
 
     def subjects(**wanted):
-        return {entry.subject for entry in audit_search.search(db, admin, Search(**wanted))[0]}
+        return {entry.subject for entry in search.search(db, admin, Search(**wanted))[0]}
 
     today = admin.local(now()).date()
     assert subjects(patient="p-001") == {patient.id, id}
@@ -155,12 +156,12 @@ def test_the_trail_shows_a_code_only_while_the_clinic_has_that_patient(db, desk,
 
 
 def test_pages_of_the_trail_skip_and_repeat_nothing(db, admin, monkeypatch):
-    monkeypatch.setattr(audit_search, "_STRETCH", 7)
+    monkeypatch.setattr(search, "_STRETCH", 7)
     with db.write() as conn:
         for number in range(120):
             audit.record(conn, admin, "patient.read", str(number))
     seen, before = [], None
     for _ in range(3):
-        entries, before = audit_search.search(db, admin, Search(words="patient", before=before))
+        entries, before = search.search(db, admin, Search(words="patient", before=before))
         seen += [int(entry.subject) for entry in entries]
     assert (seen, before) == (list(range(119, -1, -1)), None)

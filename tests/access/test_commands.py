@@ -17,8 +17,8 @@ from app.cli import main
 from app.errors import InvalidInput
 from app.paths import ROOT
 from app.settings import Settings
-from app.web import certificates
-from app.web.serving import needs_tls, with_tls
+from app.web.runtime import certificates
+from app.web.server import needs_tls, with_tls
 from tests.support.access import PASSWORD, is_signed_in, post_form, sign_in
 from tests.support.records import API
 from tests.support.servers import environment

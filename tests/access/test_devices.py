@@ -3,7 +3,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from app.clinic import pairing
+from app.clinic.access import pairing
 from tests.support.access import PASSWORD, another_browser, is_signed_in, post_form, time_passes
 from tests.support.records import API, act, finish, post_move, start
 

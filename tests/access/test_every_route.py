@@ -1,13 +1,16 @@
+import re
 from pathlib import Path
 
 import pytest
 from fastapi.routing import iter_route_contexts
+from starlette.routing import compile_path
 
 from tests.access.walk import IDENTIFYING, PROTOCOL, Clinic
 from tests.support.access import audited
 from tests.support.records import API
 
-LINES = Path(__file__).with_name("routes.txt").read_text().splitlines()
+TABLES = sorted(Path(__file__).with_name("routes").glob("*.txt"))
+LINES = [line for table in TABLES for line in table.read_text().splitlines()]
 ROUTES = [line.split() for line in LINES if line and not line.startswith("#")]
 
 ADMINS = {"admin", "admin token", "stranger", "stranger token"}
@@ -29,12 +32,24 @@ OUTSIDERS = {"stranger", "stranger token", "other device"}
 
 def test_every_route_is_in_the_table(app):
     served = {
-        (method, route.path)
+        (method, route.path_format or route.path)
         for route in iter_route_contexts(app.routes)
         for method in (route.methods or {"mounted"}) - {"HEAD"}
     }
     known = {(method, path) for _, method, path, *_ in ROUTES if not path.startswith("/static")}
     assert served == known | {("mounted", "/static"), ("mounted", "/static/swagger")}
+
+
+def test_no_address_is_matched_by_two_routes(app):
+    routes = [route for route in iter_route_contexts(app.routes) if route.methods]
+    for route in routes:
+        address = re.sub(r"{[^}]+}", "0" * 32, route.path)
+        matching = [
+            other.path
+            for other in routes
+            if other.methods & route.methods and compile_path(other.path)[0].match(address)
+        ]
+        assert matching == [route.path]
 
 
 def refusal_due(kind, who, method, route):

@@ -14,7 +14,7 @@ from schemathesis.specs.openapi.checks import (
     status_code_conformance,
 )
 
-from app.clinic import tokens
+from app.clinic.access import tokens
 from tests.support.records import API, add_patient, played
 
 CHECKS = [

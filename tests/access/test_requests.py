@@ -5,8 +5,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from app.clinic import tokens
-from app.web.logs import JsonLines
+from app.clinic.access import tokens
+from app.web.runtime.logs import JsonLines
 from app.web.security.bodies import MAX_JSON_DEPTH, MEGABYTE, too_deep
 from tests.support.access import PASSWORD, another_browser, csrf_token, is_signed_in, post_form
 from tests.support.records import API

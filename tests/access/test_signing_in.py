@@ -3,8 +3,8 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from sqlalchemy import select
 
-from app.clinic import accounts, passwords, tokens
-from app.clinic.tables.access import attempts, secrets, users
+from app.clinic.access import accounts, passwords, tokens
+from app.clinic.store.tables.access import attempts, secrets, users
 from app.errors import InvalidInput
 from tests.support.access import (
     PASSWORD,

@@ -1,6 +1,6 @@
 import pytest
 
-from app.clinic import tokens
+from app.clinic.access import tokens
 from tests.support.access import PASSWORD, is_signed_in, post_form, time_passes
 from tests.support.records import API, post_move, put_back, start
 

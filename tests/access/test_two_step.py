@@ -4,7 +4,7 @@ import time
 import pyotp
 import pytest
 
-from app.clinic import accounts
+from app.clinic.access import accounts
 from tests.support.access import (
     PASSWORD,
     another_browser,

@@ -6,9 +6,10 @@ from itertools import count
 from sqlalchemy import select
 
 from app.assessment.events import Note, Stop
-from app.clinic import accounts, assessments, pairing, protocols, tokens, vault
-from app.clinic.credentials import Credential
-from app.clinic.schema import metadata
+from app.clinic import assessments, protocols
+from app.clinic.access import accounts, issued_secrets, pairing, tokens
+from app.clinic.access.credentials import Credential
+from app.clinic.store.columns import metadata
 from app.protocols.library import shipped
 from app.web.security import cookies
 from tests.support.access import another_browser, csrf_token, signed_in_as
@@ -45,7 +46,7 @@ class Clinic:
         )
         token = tokens.create(db, self.colleague)
         with db.read() as conn:
-            self.token_id = vault.find(conn, token, "token").id
+            self.token_id = issued_secrets.find(conn, token, "token").id
         protocols.add(db, admin, _protocol(PROTOCOL), replace=True)
 
     def _device(self, id):

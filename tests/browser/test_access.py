@@ -1,7 +1,7 @@
 import pyotp
 from playwright.sync_api import expect
 
-from app.clinic import accounts, tokens
+from app.clinic.access import accounts, tokens
 from tests.support.access import PASSWORD, sign_in_page
 from tests.support.accessibility import assert_accessible
 

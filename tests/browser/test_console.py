@@ -5,7 +5,8 @@ import re
 import pytest
 from playwright.sync_api import expect
 
-from app.clinic import accounts, assessments
+from app.clinic import assessments
+from app.clinic.access import accounts
 from tests.support.access import PASSWORD, sign_in_page
 from tests.support.accessibility import assert_accessible
 from tests.support.bedside import SOLUTION, THREE_MOVES, TWO_MOVES

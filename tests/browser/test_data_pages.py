@@ -4,7 +4,7 @@ import openpyxl
 import pytest
 from playwright.sync_api import expect
 
-from app.clinic import accounts
+from app.clinic.access import accounts
 from app.protocols.library import shipped
 from tests.support.access import PASSWORD, sign_in_page
 from tests.support.accessibility import assert_accessible

@@ -1,7 +1,7 @@
 import pytest
 from playwright.sync_api import expect
 
-from app.clinic import accounts
+from app.clinic.access import accounts
 from tests.support.access import PASSWORD, sign_in_page, time_passes
 from tests.support.accessibility import assert_accessible
 from tests.support.bedside import PATIENT, THREE_MOVES

@@ -6,7 +6,8 @@ import pytest
 from playwright.sync_api import expect
 
 from app.assessment.events import Stop
-from app.clinic import accounts, assessments, patients
+from app.clinic import assessments, patients
+from app.clinic.access import accounts
 from app.clinic.patients import PatientFields
 from tests.support.access import PASSWORD, sign_in_page
 from tests.support.accessibility import assert_accessible

@@ -2,7 +2,8 @@ import pytest
 from playwright.sync_api import expect
 
 from app.assessment.events import Move, Note
-from app.clinic import accounts, assessments
+from app.clinic import assessments
+from app.clinic.access import accounts
 from app.puzzles.towers import LONDON
 from tests.support.access import PASSWORD, sign_in_page
 from tests.support.accessibility import assert_accessible

@@ -4,7 +4,8 @@ import pytest
 from playwright.sync_api import expect
 from pypdf import PdfReader
 
-from app.clinic import accounts, assessments
+from app.clinic import assessments
+from app.clinic.access import accounts
 from tests.support.access import PASSWORD, sign_in_page
 from tests.support.accessibility import assert_accessible
 from tests.support.playing import best_move, hurry, move, play_to_end, to_board

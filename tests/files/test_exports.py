@@ -9,7 +9,8 @@ from click.testing import CliRunner
 
 from app.assessment.events import Gap, Move, Note, Skip, Stop
 from app.cli import main
-from app.clinic import assessments, audit_search, protocols
+from app.clinic import assessments, protocols
+from app.clinic.audit import search
 from app.paths import ROOT
 from app.protocols.library import DEFAULT, shipped
 from app.reports.exports import writing
@@ -190,7 +191,7 @@ def test_the_api_and_the_command_give_the_same_audited_export(db, admin, api, tm
     assert ran.exit_code == 0, ran.output
     assert file.read_bytes() == response.content
     assert len(table(response.content)) > 1
-    entries, _ = audit_search.search(db, admin, audit_search.Search(words="data.export"))
+    entries, _ = search.search(db, admin, search.Search(words="data.export"))
     assert [entry.actor for entry in entries] == ["Command line", "clinician"]
 
 

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from app.clinic import tokens
+from app.clinic.access import tokens
 from app.paths import ROOT
 from tests.support.records import API, played
 from tests.support.servers import environment

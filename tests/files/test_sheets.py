@@ -7,9 +7,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from app.errors import InvalidInput, TooLarge, TowerpathError
-from app.research import sheets, workbooks
-from app.research.numbers import whole_number
-from app.research.sheets import Layout, read_sheet
+from app.sheets import reading, workbooks
+from app.sheets.numbers import whole_number
+from app.sheets.reading import Layout, read_sheet
 from tests.support.files import as_csv, as_xlsx
 
 LIST = Layout("a list", ("code",), ("name", "birth_date"), {"dob": "birth_date"})
@@ -89,8 +89,8 @@ def test_a_file_that_cannot_be_trusted_is_refused_with_the_cause(data, cause):
 
 def test_a_file_past_a_limit_is_refused(monkeypatch):
     with pytest.raises(TooLarge, match="50 MB"):
-        cells(bytes(sheets.MAX_BYTES + 1))
-    monkeypatch.setattr(sheets, "MAX_ROWS", 1)
+        cells(bytes(reading.MAX_BYTES + 1))
+    monkeypatch.setattr(reading, "MAX_ROWS", 1)
     with pytest.raises(TooLarge, match="rows"):
         cells(as_csv(ROWS))
 

@@ -26,7 +26,7 @@ def test_the_demo_clinic_has_one_of_everything(db):
     assert {test.status for test in tests} == {"completed", "stopped", "in_progress"}
     assert max(abilities) - min(abilities) > 2
     [retest] = [test for test in tests if test.visit == 2]
-    history = assessments.dossier(db, clinic.caller, retest.id).history
+    history = assessments.full_record(db, clinic.caller, retest.id).history
     assert [earlier.is_training for earlier in history] == [False, True]
 
 

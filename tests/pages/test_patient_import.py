@@ -4,9 +4,9 @@ from io import BytesIO
 import openpyxl
 import pytest
 
-from app.clinic import patient_import, patients
-from app.clinic.patient_import import Answers, read_list
-from app.clinic.patients import PatientFields
+from app.clinic import patients
+from app.clinic.patients import PatientFields, importing
+from app.clinic.patients.importing import Answers, read_list
 from tests.support.pages import text_of, upload
 from tests.support.records import add_patient
 
@@ -127,5 +127,5 @@ def test_a_file_that_is_no_list_is_explained(browser, data, message):
 
 
 def test_a_list_beyond_the_limit_is_refused(browser, monkeypatch):
-    monkeypatch.setattr(patient_import, "MAX_PATIENTS", 2)
+    monkeypatch.setattr(importing, "MAX_PATIENTS", 2)
     assert "more than 2 patients" in text_of(upload(browser, "code\nA\nB\nC"), 413)

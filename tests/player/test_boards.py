@@ -2,7 +2,7 @@ from itertools import combinations
 from xml.etree import ElementTree
 
 from app.puzzles.towers import LONDON
-from app.reports.boards import BALLS, board_in_words, board_svg
+from app.reports.figures.boards import BALLS, board_in_words, board_svg
 
 
 def luminance(colour):

@@ -4,8 +4,8 @@ import pytest
 from babel.messages.extract import extract_from_dir
 from babel.messages.pofile import read_po
 
+from app.languages import CATALOGUES, DEFAULT, LANGUAGES, preferred, translations
 from app.paths import ROOT, TEMPLATES
-from app.web.languages import CATALOGUES, DEFAULT, LANGUAGES, preferred, translations
 
 TRANSLATED = [language for language in LANGUAGES if language != DEFAULT]
 
@@ -25,7 +25,7 @@ def placeholders(text):
 
 @pytest.mark.parametrize("language", TRANSLATED)
 def test_a_catalogue_has_every_message_and_no_other(language, messages):
-    with (CATALOGUES / f"{language}.po").open("rb") as source:
+    with (CATALOGUES / language / "patient.po").open("rb") as source:
         catalogue = read_po(source)
     assert {entry.id for entry in catalogue if entry.id and entry.string} == messages
     assert "model-translated" in catalogue.header_comment.lower()

@@ -1,4 +1,4 @@
-from app.clinic import pairing
+from app.clinic.access import pairing
 from tests.support.access import post_form
 from tests.support.records import start
 

@@ -9,8 +9,8 @@ from app.assessment.events import Ending, Note, Pause, Resume, Skip, Stop
 from app.assessment.result import Flag, PlanningEvidence
 from app.clinic import assessments
 from app.reports.content import report_of
-from app.reports.flags import FLAGS
-from app.reports.trails import ENDINGS
+from app.reports.sections.flags import FLAGS
+from app.reports.sections.trails import ENDINGS
 from app.reports.wording import interval, percent, signed
 from tests.support.records import add_patient, played
 from tests.support.reports import (
@@ -26,8 +26,8 @@ from tests.support.reports import (
 
 
 def findings_with(db, caller, id, **changes):
-    dossier = assessments.dossier(db, caller, id)
-    changed = replace(dossier, result=dossier.result.model_copy(update=changes))
+    full = assessments.full_record(db, caller, id)
+    changed = replace(full, result=full.result.model_copy(update=changes))
     return " ".join(report_of(changed, caller).summary[0].blocks[0].paragraphs)
 
 
@@ -55,15 +55,15 @@ def test_page_one_stands_alone(db, clinician, api, paper):
 @pytest.mark.parametrize("protocol", ["standard", "shallice-12", "paper-11", "paper-31"])
 def test_the_page_and_the_pdf_say_the_same(db, clinician, api, protocol):
     id = simulated(db, clinician, protocol=protocol)
-    dossier = assessments.dossier(db, clinician, id)
-    report = report_of(dossier, clinician)
+    full = assessments.full_record(db, clinician, id)
+    report = report_of(full, clinician)
     texts = [section.title for section in [*report.summary, *report.details]]
-    texts += [*report.summary[0].blocks[0].paragraphs, dossier.protocol.version]
+    texts += [*report.summary[0].blocks[0].paragraphs, full.protocol.version]
 
     for shown in (on_screen(api, id), printed(api, id)):
         for text in texts:
             assert plain(text).replace(" ", "") in shown.replace(" ", "")
-        assert ("Planning ability" in shown) == bool(dossier.result.ability)
+        assert ("Planning ability" in shown) == bool(full.result.ability)
         assert ("of 36 points" in shown) == (protocol == "shallice-12")
         assert not re.search(r"impair|abnormal|deficit|percentile", shown, re.IGNORECASE)
 
@@ -85,10 +85,10 @@ def test_the_map_shades_every_problem_and_outlines_only_those_tried(db, clinicia
 
 
 def test_the_fringes_are_a_few_pictures(db, clinician):
-    dossier = assessments.dossier(db, clinician, simulated(db, clinician))
-    strongest, upcoming = report_of(dossier, clinician).details[:2]
+    full = assessments.full_record(db, clinician, simulated(db, clinician))
+    strongest, upcoming = report_of(full, clinician).details[:2]
 
-    result = dossier.result
+    result = full.result
     for section, fringe in [(strongest, result.inner_fringe), (upcoming, result.outer_fringe)]:
         shown = {f"{card.start}>{card.goal}" for card in section.blocks[0].cards}
         assert len(shown) == min(4, len(fringe))
@@ -211,9 +211,9 @@ def test_skipped_problems_are_counted_in_the_findings(db, clinician):
 
 
 def test_a_problem_just_solved_is_not_the_first_to_train(db, clinician):
-    dossier = assessments.dossier(db, clinician, played(db, clinician, protocol="standard"))
-    assert set(dossier.result.outer_fringe) & set(dossier.result.tried)
-    assert not any(card.tried for card in report_of(dossier, clinician).details[1].blocks[0].cards)
+    full = assessments.full_record(db, clinician, played(db, clinician, protocol="standard"))
+    assert set(full.result.outer_fringe) & set(full.result.tried)
+    assert not any(card.tried for card in report_of(full, clinician).details[1].blocks[0].cards)
 
 
 @pytest.mark.parametrize(("protocol", "moves"), [("standard", 7), ("shallice-12", 5)])

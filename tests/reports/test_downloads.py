@@ -9,9 +9,10 @@ from fhirclient.models.fhirabstractbase import FHIRValidationError
 from pypdf import PdfReader
 
 from app.assessment.events import Stop
-from app.clinic import assessments, audit_search
+from app.clinic import assessments
+from app.clinic.audit import search
 from app.paths import ROOT
-from app.reports.fhir import CODE_SYSTEM, MEASURES
+from app.reports.formats.fhir import CODE_SYSTEM, MEASURES
 from tests.support.records import API, add_patient, answer, played
 from tests.support.reports import pdf, simulated
 
@@ -63,7 +64,7 @@ def test_downloads_are_audited_and_named_without_the_patient(db, admin, clinicia
         saved = api.get(address.format(id)).headers["content-disposition"]
         assert re.fullmatch(r'attachment; filename="towerpath-[0-9a-f]{8}\.[a-z.]+"', saved)
 
-    entries, _ = audit_search.search(db, admin, audit_search.Search())
+    entries, _ = search.search(db, admin, search.Search())
     actions = [entry.action for entry in entries if entry.subject == id]
     assert {"report.download", "fhir.download"} <= set(actions)
     assert "P-001" not in str(pdf(api, id).metadata)

@@ -13,8 +13,8 @@ from pypdf.generic import ContentStream
 from app.assessment.events import Note, Stop
 from app.clinic import assessments
 from app.reports.document import Report, Section, Typed
-from app.reports.fonts import Typesetter
-from app.reports.pdf import pdf_of
+from app.reports.formats.fonts import Typesetter
+from app.reports.formats.pdf import pdf_of
 from tests.support.records import API, add_patient, played
 from tests.support.reports import (
     on_screen,

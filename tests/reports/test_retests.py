@@ -5,7 +5,7 @@ from app.assessment.events import Stop
 from app.assessment.result import Ability
 from app.clinic import assessments, protocols
 from app.protocols.library import shipped
-from app.reports.retests import Change
+from app.reports.sections.retests import Change
 from app.reports.wording import interval, signed
 from tests.support.records import add_patient, played
 from tests.support.reports import on_screen, printed, sheets, simulated, wanderer

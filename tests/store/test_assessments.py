@@ -4,7 +4,7 @@ from sqlalchemy import select, update
 from app.assessment.events import Move, Stop
 from app.assessment.setup import Setup
 from app.clinic import assessments, protocols
-from app.clinic.tables import records
+from app.clinic.store.tables import records
 from app.errors import Conflict, InvalidInput, NotFound
 from app.protocols import library
 from app.research.simulation.playing import SimulatedPatient
@@ -97,7 +97,7 @@ def test_voiding_stops_the_test_keeps_its_moves_and_takes_it_out_of_exports(api,
     assert record.items() >= expected.items()
     answer(api.post(url, json={"reason": "Another"}), 409)
     assert len(assessments.moves(db, clinician, id)) == 1
-    assert list(assessments.each(db, clinician)) == assessments.recent(db, clinician) == []
+    assert list(assessments.for_export(db, clinician)) == assessments.recent(db, clinician) == []
     assert ids(assessments.of_patient(db, clinician, record["patient"]["id"])) == [id]
 
 
@@ -117,10 +117,10 @@ def test_training_is_stored_apart_and_never_counts_as_an_assessment(db, clinicia
         assessments.of_patient(db, clinician, patient.id),
         assessments.recent(db, clinician),
         assessments.page(db, clinician).items,
-        assessments.each(db, clinician),
+        assessments.for_export(db, clinician),
     ):
         assert ids(listed) == [test]
-    later = assessments.dossier(db, clinician, played(db, clinician, patient))
+    later = assessments.full_record(db, clinician, played(db, clinician, patient))
     assert (later.record.visit, ids(later.history)) == (2, [test, training])
 
 
@@ -161,6 +161,6 @@ def test_an_export_passes_its_batches_without_loss_or_repeat(db, clinician, monk
     monkeypatch.setattr(assessments.exporting, "_BATCH", 2)
     people = sorted((add_patient(db, clinician) for _ in "ab"), key=lambda patient: patient.id)
     made = [played(db, clinician, patient, moves=1) for patient in people for _ in "abc"]
-    exported = list(assessments.each(db, clinician))
+    exported = list(assessments.for_export(db, clinician))
     assert (ids(exported), [each.visit for each in exported]) == (made, [1, 2, 3, 1, 2, 3])
-    assert ids(assessments.each(db, clinician, people[1].id)) == made[3:]
+    assert ids(assessments.for_export(db, clinician, people[1].id)) == made[3:]

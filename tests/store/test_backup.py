@@ -8,8 +8,9 @@ from click.testing import CliRunner
 
 from app.assessment.events import Move
 from app.cli import main
-from app.clinic import accounts, assessments, patients
-from app.clinic.database import Database
+from app.clinic import assessments, patients
+from app.clinic.access import accounts
+from app.clinic.store.database import Database
 from app.settings import Settings
 from tests.support import postgres
 from tests.support.records import add_patient, played, put_back

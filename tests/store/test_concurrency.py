@@ -8,7 +8,7 @@ import pytest
 
 from app.assessment.events import Move, Note, Stop
 from app.clinic import assessments, patients
-from app.clinic.database import Database
+from app.clinic.store.database import Database
 from app.errors import Conflict
 from tests.support.logs import assert_follows_from_its_log
 from tests.support.records import add_patient, best_move, played, put_back

@@ -9,10 +9,11 @@ from concurrent.futures import ThreadPoolExecutor
 import httpx
 
 from app.assessment.view import View
-from app.clinic import assessments, tokens
+from app.clinic import assessments
+from app.clinic.access import tokens
 from app.protocols import library
 from app.research.simulation.playing import SimulatedPatient
-from app.web.serving import serve
+from app.web.server import serve
 from tests.support.logs import assert_follows_from_its_log
 from tests.support.records import API, add_patient, answer
 from tests.support.servers import eventually, free_port

@@ -9,10 +9,11 @@ from alembic.migration import MigrationContext
 from alembic.script import ScriptDirectory
 from sqlalchemy import delete, exc, literal, select, text, update
 
-from app.clinic import engines, patients, upgrade
-from app.clinic.database import Database, metadata
-from app.clinic.tables import records
-from app.clinic.tables.access import audit_log
+from app.clinic import patients
+from app.clinic.store import engines, upgrade
+from app.clinic.store.database import Database, metadata
+from app.clinic.store.tables import records
+from app.clinic.store.tables.access import audit_log
 from app.errors import Conflict, InvalidInput, Unavailable
 from app.paths import MIGRATIONS, ROOT
 from app.settings import Settings
@@ -32,7 +33,7 @@ def test_the_file_names_give_the_revisions_in_order():
 
 def test_workers_that_start_together_migrate_once(settings):
     worker = (
-        "import alembic.command; from app.clinic.database import Database;"
+        "import alembic.command; from app.clinic.store.database import Database;"
         "from app.settings import Settings; print(flush=True); input(); Database.open(Settings())"
     )
     options = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "env": environment(settings)}

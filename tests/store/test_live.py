@@ -11,7 +11,8 @@ import pytest
 from sqlalchemy import event
 
 from app.assessment.events import Move, Note, Pause
-from app.clinic import assessments, patients, tokens
+from app.clinic import assessments, patients
+from app.clinic.access import tokens
 from tests.support.records import API, answer, played, put_back
 from tests.support.servers import ServerProcess, eventually, serving
 

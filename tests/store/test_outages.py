@@ -8,8 +8,9 @@ import pytest
 from fastapi.testclient import TestClient
 from sqlalchemy import text
 
-from app.clinic import accounts, assessments, tokens
-from app.clinic.database import Database
+from app.clinic import assessments
+from app.clinic.access import accounts, tokens
+from app.clinic.store.database import Database
 from app.settings import Settings
 from app.web.server import create_app
 from tests.support import postgres

@@ -10,10 +10,10 @@ from sqlalchemy import func, select
 
 from app.assessment.events import Note
 from app.clinic import assessments, patients
-from app.clinic.caller import Caller
-from app.clinic.database import metadata, now
+from app.clinic.access.caller import Caller
 from app.clinic.patients import PatientFields
-from app.clinic.tables.access import audit_log
+from app.clinic.store.database import metadata, now
+from app.clinic.store.tables.access import audit_log
 from app.errors import Forbidden, NotFound
 from tests.support.records import API, add_patient, answer, played
 
@@ -50,10 +50,10 @@ def test_a_researcher_reads_no_name_code_date_or_free_text(
     responses = [api.get(path) for path in reading_routes(app, db, clinician, patient)]
     assert {response.status_code for response in responses} == {200, 403}
     assert [response.url for response in responses if PRIVATE.search(response.text)] == []
-    [exported] = assessments.each(db, researcher)
+    [exported] = assessments.for_export(db, researcher)
     assert (exported.age, exported.record) == (90, None)
     assert not PRIVATE.search(repr(exported)) and "datetime" not in repr(exported)
-    assert next(assessments.each(db, clinician)).age > 100
+    assert next(assessments.for_export(db, clinician)).age > 100
 
 
 def test_another_clinic_finds_nothing(app, db, api_as, clinician, stranger, patient):
@@ -65,7 +65,7 @@ def test_another_clinic_finds_nothing(app, db, api_as, clinician, stranger, pati
             answer(api.get(path), 404)
     answer(api.post(f"{API}/assessments", json={"patient_id": patient.id}), 404)
     answer(api.delete(f"{API}/patients/{patient.id}"), 404)
-    assert [*assessments.each(db, stranger), *assessments.recent(db, stranger)] == []
+    assert [*assessments.for_export(db, stranger), *assessments.recent(db, stranger)] == []
 
 
 def test_a_device_sees_only_the_view_of_its_own_assessment(db, clinician):

@@ -8,9 +8,10 @@ from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 from sqlalchemy import MetaData, create_engine, insert, select, text
 
-from app.clinic import accounts, engines, upgrade
-from app.clinic.credentials import caller_of
-from app.clinic.database import metadata
+from app.clinic.access import accounts
+from app.clinic.access.credentials import caller_of
+from app.clinic.store import engines, upgrade
+from app.clinic.store.database import metadata
 from tests.store.releases.make import FOLDER, contents
 from tests.support.access import sign_in
 from tests.support.logs import assert_follows_from_its_log

@@ -6,10 +6,10 @@ from datetime import datetime, timedelta
 from fastapi.testclient import TestClient
 from sqlalchemy import select, update
 
-from app.clinic import sessions
-from app.clinic.schema import now
-from app.clinic.tables.access import attempts, audit_log, secrets
-from app.clinic.tables.records import assessments
+from app.clinic.access import sessions
+from app.clinic.store.columns import now
+from app.clinic.store.tables.access import attempts, audit_log, secrets
+from app.clinic.store.tables.records import assessments
 from app.web.security import cookies
 
 PASSWORD = "plum tractor violin"

@@ -1,6 +1,7 @@
 """An assessment on a patient's device, with the examiner's view of what the server has stored."""
 
-from app.clinic import assessments, pairing, patients, protocols
+from app.clinic import assessments, patients, protocols
+from app.clinic.access import pairing
 from app.clinic.patients import PatientFields
 from app.protocols.library import shipped
 from tests.support.playing import to_board

@@ -7,12 +7,12 @@ from app.clinic import assessments
 
 
 def assert_follows_from_its_log(db, caller, id):
-    dossier = assessments.dossier(db, caller, id)
-    log = [entry.event for entry in dossier.log]
-    assert [entry.position for entry in dossier.log] == list(range(1, len(log) + 1))
+    full = assessments.full_record(db, caller, id)
+    log = [entry.event for entry in full.log]
+    assert [entry.position for entry in full.log] == list(range(1, len(log) + 1))
     progress = replay(log)
-    assert assessments.view(db, caller, id) == view_of(id, dossier.protocol, progress)
-    assert dossier.record.status == progress.status
-    assert dossier.result == result_of(dossier.protocol, log)
-    ended = [t for t in dossier.result.trials if t.phase == "test" and t.ending]
+    assert assessments.view(db, caller, id) == view_of(id, full.protocol, progress)
+    assert full.record.status == progress.status
+    assert full.result == result_of(full.protocol, log)
+    ended = [t for t in full.result.trials if t.phase == "test" and t.ending]
     assert len(assessments.estimates(db, caller, id)) == sum(t.ending != "stopped" for t in ended)

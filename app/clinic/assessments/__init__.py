@@ -1,10 +1,10 @@
 """Stored assessments. The log is the truth; the rest is derived from it and written with it."""
 
 from app.clinic.assessments.amending import comment, set_delivery, void
-from app.clinic.assessments.dossiers import Dossier, PatientFile, dossier, patient_file
-from app.clinic.assessments.exporting import Exported, each
+from app.clinic.assessments.exporting import Exported, for_export
+from app.clinic.assessments.full_records import FullRecord, PatientFile, full_record, patient_file
 from app.clinic.assessments.playing import examine, language, submit, versions, view
-from app.clinic.assessments.reading import Entry, estimate, estimates, log, moves, result
+from app.clinic.assessments.reading import LogEntry, estimate, estimates, log, moves, result
 from app.clinic.assessments.records import (
     Record,
     get,
@@ -17,17 +17,17 @@ from app.clinic.assessments.records import (
 from app.clinic.assessments.starting import start
 
 __all__ = [
-    "Dossier",
-    "Entry",
     "Exported",
+    "FullRecord",
+    "LogEntry",
     "PatientFile",
     "Record",
     "comment",
-    "dossier",
-    "each",
     "estimate",
     "estimates",
     "examine",
+    "for_export",
+    "full_record",
     "get",
     "language",
     "log",

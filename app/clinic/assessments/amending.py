@@ -7,12 +7,12 @@ from sqlalchemy import Connection, Update, update
 
 from app.assessment.events import Stop
 from app.clinic import audit
+from app.clinic.access.caller import Caller
 from app.clinic.assessments.playing import examine, view
 from app.clinic.assessments.records import Given, Record, find
-from app.clinic.caller import Caller
-from app.clinic.database import Database, now
 from app.clinic.fields import Comments, Reason, checked
-from app.clinic.tables.records import assessments
+from app.clinic.store.database import Database, now
+from app.clinic.store.tables.records import assessments
 from app.errors import Conflict
 
 _REASON = TypeAdapter[str](Reason)

@@ -9,11 +9,11 @@ from sqlalchemy import tuple_
 from app.assessment.progress import Status
 from app.assessment.result import Result
 from app.clinic import audit, patients, protocols
+from app.clinic.access.caller import Caller
 from app.clinic.assessments.reading import as_result, outcome_of
 from app.clinic.assessments.records import TESTS, Given, Query, Record, fetch, in_clinic
-from app.clinic.caller import Caller
-from app.clinic.database import Database
-from app.clinic.tables.records import assessments
+from app.clinic.store.database import Database
+from app.clinic.store.tables.records import assessments
 
 _BATCH = 200
 _OLDEST_AGE = 90  # Higher ages are rare enough to identify someone.
@@ -39,7 +39,7 @@ class Exported:
     """None for a researcher."""
 
 
-def each(
+def for_export(
     db: Database, caller: Caller, patient_id: str | None = None, action: str = "data.export"
 ) -> Iterator[Exported]:
     """By patient and visit, without training runs and voided assessments.

@@ -9,11 +9,11 @@ from app.assessment.events import EVENT, DeviceEvent, ExaminerEvent
 from app.assessment.flow import Step, advance
 from app.assessment.view import View, view_of
 from app.clinic import audit
+from app.clinic.access.caller import Caller, Role
+from app.clinic.access.credentials import Credential, identify
 from app.clinic.assessments.state import State, events_of, load, save
-from app.clinic.caller import Caller, Role
-from app.clinic.credentials import Credential, identify
-from app.clinic.database import Database
-from app.clinic.tables.records import assessments, events
+from app.clinic.store.database import Database
+from app.clinic.store.tables.records import assessments, events
 from app.errors import Conflict
 
 Who = Caller | Credential

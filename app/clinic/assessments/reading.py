@@ -10,15 +10,15 @@ from app.assessment.events import EVENT, Event, Move
 from app.assessment.result import Estimate, Result
 from app.assessment.scoring import current_estimate, result_of
 from app.clinic import audit
+from app.clinic.access.caller import Caller
 from app.clinic.assessments.state import events_of, load
-from app.clinic.caller import Caller
-from app.clinic.database import Database
-from app.clinic.tables import records
-from app.clinic.tables.access import users
+from app.clinic.store.database import Database
+from app.clinic.store.tables import records
+from app.clinic.store.tables.access import users
 from app.protocols.schema import Protocol
 
 
-class Entry(BaseModel):
+class LogEntry(BaseModel):
     position: int = Field(description="The first is 1.")
     at: datetime = Field(description="When the server stored it.")
     user: str | None = Field(description="Who took an examiner's action.")
@@ -41,7 +41,7 @@ def as_result(protocol: Protocol, outcome: Outcome) -> Result:
     return result_of(protocol, outcome)
 
 
-def entries_of(conn: Connection, id: str) -> list[Entry]:
+def entries_of(conn: Connection, id: str) -> list[LogEntry]:
     events = records.events
     rows = conn.execute(
         select(events.c.position, events.c.at, users.c.name, events.c.body)
@@ -50,7 +50,7 @@ def entries_of(conn: Connection, id: str) -> list[Entry]:
         .order_by(events.c.position)
     )
     return [
-        Entry(position=position, at=at, user=user, event=EVENT.validate_json(body))
+        LogEntry(position=position, at=at, user=user, event=EVENT.validate_json(body))
         for position, at, user, body in rows
     ]
 
@@ -95,7 +95,7 @@ def moves(db: Database, caller: Caller, id: str) -> list[Move]:
     return [event for event in events if isinstance(event, Move)]
 
 
-def log(db: Database, caller: Caller, id: str) -> list[Entry]:
+def log(db: Database, caller: Caller, id: str) -> list[LogEntry]:
     caller.require("clinician")
     with db.write() as conn:
         load(conn, caller, id)

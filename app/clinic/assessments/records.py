@@ -9,13 +9,13 @@ from sqlalchemy import Connection, Select, func, select
 from app.assessment.progress import Progress, Status
 from app.assessment.result import Ability, Flag
 from app.clinic import audit
-from app.clinic.caller import Caller
-from app.clinic.database import Database
+from app.clinic.access.caller import Caller
 from app.clinic.fields import Page, as_id, no_such, offset_of
 from app.clinic.patients import Patient
 from app.clinic.patients import find as find_patient
-from app.clinic.tables.access import users
-from app.clinic.tables.records import assessments, patients
+from app.clinic.store.database import Database
+from app.clinic.store.tables.access import users
+from app.clinic.store.tables.records import assessments, patients
 
 Given = Literal["same_device", "second_device"]
 

@@ -11,12 +11,12 @@ from app.assessment.training import mastered
 from app.assessment.trials import first_attempts, trials_of
 from app.assessment.view import View, view_of
 from app.clinic import audit, patients, protocols
+from app.clinic.access.caller import Caller
 from app.clinic.assessments.reading import outcome_of
 from app.clinic.assessments.records import find, history
 from app.clinic.assessments.state import events_of, save
-from app.clinic.caller import Caller
-from app.clinic.database import Database, new_id, now
-from app.clinic.tables.records import assessments
+from app.clinic.store.database import Database, new_id, now
+from app.clinic.store.tables.records import assessments
 from app.errors import Conflict, InvalidInput, NotFound
 from app.protocols.library import DEFAULT
 from app.protocols.schema import Protocol

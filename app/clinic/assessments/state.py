@@ -14,10 +14,10 @@ from app.assessment.progress import Progress
 from app.assessment.result import Result
 from app.assessment.setup import Setup
 from app.clinic import protocols
-from app.clinic.caller import Caller
-from app.clinic.database import now
+from app.clinic.access.caller import Caller
 from app.clinic.fields import as_id, no_such
-from app.clinic.tables.records import assessments, estimates, events, results
+from app.clinic.store.database import now
+from app.clinic.store.tables.records import assessments, estimates, events, results
 from app.protocols.schema import Protocol
 
 _LOAD = select(*assessments.c["protocol_version", "setup", "progress"]).where(

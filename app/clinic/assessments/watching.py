@@ -7,10 +7,10 @@ from app.assessment.events import Move, Note, TrialStarted
 from app.assessment.result import Estimate, TrialRecord
 from app.assessment.scoring import current_estimate, tried
 from app.assessment.trials import trials_of
+from app.clinic.access.caller import Caller
 from app.clinic.assessments.reading import entries_of
 from app.clinic.assessments.state import load
-from app.clinic.caller import Caller
-from app.clinic.database import Database
+from app.clinic.store.database import Database
 
 
 @dataclass(frozen=True, slots=True)
@@ -21,7 +21,7 @@ class TimedNote:
 
 
 @dataclass(frozen=True, slots=True)
-class Findings:
+class ConsoleView:
     estimate: Estimate
     tried: list[str]
     trials: list[TrialRecord]
@@ -29,7 +29,7 @@ class Findings:
     last_move_at: datetime | None
 
 
-def findings(db: Database, caller: Caller, id: str) -> Findings:
+def findings(db: Database, caller: Caller, id: str) -> ConsoleView:
     """Current to the last move. Opening the console is audited; asking after each move is not."""
     caller.require("clinician")
     with db.read() as conn:
@@ -45,4 +45,4 @@ def findings(db: Database, caller: Caller, id: str) -> Findings:
     events = [entry.event for entry in entries]
     trials = trials_of(events)
     problems = [trial.problem for trial in tried(protocol, trials)]
-    return Findings(current_estimate(protocol, events), problems, trials, notes, last_move_at)
+    return ConsoleView(current_estimate(protocol, events), problems, trials, notes, last_move_at)

@@ -7,11 +7,11 @@ from pydantic import TypeAdapter
 from sqlalchemy import func, select
 
 from app.clinic import audit
-from app.clinic.caller import Caller
-from app.clinic.database import Database
+from app.clinic.access.caller import Caller
 from app.clinic.fields import Line, Page, checked, offset_of
 from app.clinic.patients.models import Patient, PatientFields
-from app.clinic.tables.records import patients
+from app.clinic.store.database import Database
+from app.clinic.store.tables.records import patients
 
 # Letters that Unicode does not take apart, and the apostrophe that tablets type.
 _PLAIN = str.maketrans(

@@ -8,7 +8,7 @@ from typing import Any, Literal
 from pydantic import BaseModel, ConfigDict, Field, field_validator
 
 from app.clinic.fields import Code, Line
-from app.clinic.schema import now
+from app.clinic.store.columns import now
 
 Sex = Literal["female", "male", "other"]
 _DAY_OR_BLANK = r"\d{4}-\d\d-\d\d|\s*"

@@ -8,12 +8,12 @@ from sqlalchemy import Connection, delete, insert, select, update
 from sqlalchemy.exc import IntegrityError
 
 from app.clinic import audit
-from app.clinic.caller import Caller
-from app.clinic.database import Database, new_id, now
+from app.clinic.access.caller import Caller
 from app.clinic.fields import as_id, no_such
 from app.clinic.patients.finding import code_key, existing_codes, search_key
 from app.clinic.patients.models import Patient, PatientFields
-from app.clinic.tables.records import patients
+from app.clinic.store.database import Database, new_id, now
+from app.clinic.store.tables.records import patients
 from app.errors import Conflict, Unavailable
 
 _BATCH = 1000  # SQLAlchemy copies all the rows of one call several times over.

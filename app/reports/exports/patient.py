@@ -5,11 +5,11 @@ import zipfile
 from collections.abc import Iterator
 
 from app.clinic import assessments
-from app.clinic.caller import Caller
-from app.clinic.database import Database
+from app.clinic.access.caller import Caller
+from app.clinic.store.database import Database
 from app.reports.content import report_of
 from app.reports.exports.stored import export
-from app.reports.pdf import pdf_of
+from app.reports.formats.pdf import pdf_of
 
 
 def record_zip(db: Database, caller: Caller, patient_id: str, simulated: bool) -> Iterator[bytes]:
@@ -20,7 +20,7 @@ def record_zip(db: Database, caller: Caller, patient_id: str, simulated: bool) -
         archive.writestr("record.json", filed.model_dump_json(indent=1))
         archive.writestr("tables.xlsx", b"".join(export(db, caller, "xlsx", patient_id=patient_id)))
         for record in (each.record for each in filed.assessments):
-            dossier = assessments.dossier(db, caller, record.id, "report.download")
+            full = assessments.full_record(db, caller, record.id, "report.download")
             name = f"report-visit-{record.visit}{'-voided' if record.void_reason else ''}.pdf"
-            archive.writestr(name, pdf_of(report_of(dossier, caller, simulated)))
+            archive.writestr(name, pdf_of(report_of(full, caller, simulated)))
     yield buffer.getvalue()

@@ -4,14 +4,14 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from app.clinic import assessments
-from app.clinic.caller import Caller
-from app.clinic.database import Database
+from app.clinic.access.caller import Caller
+from app.clinic.store.database import Database
 from app.reports.exports import columns
-from app.reports.exports.tables import Case, Table, TableName, tables_with
+from app.reports.exports.tables import Case, ExportTable, TableName, tables_with
 from app.reports.exports.writing import Format, write
 
 
-def stored_tables(identified: bool) -> list[Table]:
+def stored_tables(identified: bool) -> list[ExportTable]:
     return tables_with(columns.STORED + (columns.IDENTIFYING if identified else ()))
 
 
@@ -29,7 +29,7 @@ def export(
     reader = replace(caller, role="researcher") if deidentified else caller
     identified = reader.may("clinician")
     action = "data.export" if identified else "data.export_deidentified"
-    cases = map(_case, assessments.each(db, reader, patient_id, action))
+    cases = map(_case, assessments.for_export(db, reader, patient_id, action))
     return write(stored_tables(identified), cases, format, table)
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from app.assessment.result import Result
-from app.reports.flags import FLAGS
+from app.reports.sections.flags import FLAGS
 from app.reports.wording import INTERVAL, interval, percent, signed
 
 

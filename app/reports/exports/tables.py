@@ -33,7 +33,7 @@ class _Event(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Table:
+class ExportTable:
     name: TableName
     per_visit: tuple[Column, ...]
     per_trial: tuple[Column, ...] = ()
@@ -60,18 +60,18 @@ class Table:
                 yield cells + _cells(event, self.per_event) + last
 
 
-def tables_with(about: tuple[Column, ...] = ()) -> list[Table]:
+def tables_with(about: tuple[Column, ...] = ()) -> list[ExportTable]:
     """`about` is what the results tell of the stored assessment."""
     who, origin = columns.WHO, columns.ORIGIN
     findings = columns.FINDINGS + columns.CLASSIC
     return [
-        Table("results", who + origin + findings + about + columns.STATE),
-        Table("trials", who, columns.TRIAL + columns.MEASURES, last=origin),
-        Table("moves", who, columns.TRIAL, columns.EVENT, last=origin),
+        ExportTable("results", who + origin + findings + about + columns.STATE),
+        ExportTable("trials", who, columns.TRIAL + columns.MEASURES, last=origin),
+        ExportTable("moves", who, columns.TRIAL, columns.EVENT, last=origin),
     ]
 
 
-def dictionary(tables: list[Table]) -> list[list[Cell]]:
+def dictionary(tables: list[ExportTable]) -> list[list[Cell]]:
     """Each column once, with the tables that have it."""
     found: dict[Column, list[str]] = {}
     for table in tables:

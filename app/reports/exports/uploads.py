@@ -6,8 +6,8 @@ from typing import Literal
 
 from app.assessment.result import Result
 from app.clinic import protocols
-from app.clinic.caller import Caller
-from app.clinic.database import Database
+from app.clinic.access.caller import Caller
+from app.clinic.store.database import Database
 from app.reports.exports.summary import summarise
 from app.reports.exports.tables import Case, TableName, tables_with
 from app.reports.exports.writing import Format, json_list, write

@@ -10,8 +10,15 @@ from typing import Any, Literal
 
 from app.assessment.result import Result
 from app.errors import TooLarge
-from app.reports.exports.tables import DICTIONARY_HEADER, Case, Cell, Table, TableName, dictionary
-from app.research.sheets import needs_apostrophe
+from app.reports.exports.tables import (
+    DICTIONARY_HEADER,
+    Case,
+    Cell,
+    ExportTable,
+    TableName,
+    dictionary,
+)
+from app.sheets.reading import needs_apostrophe
 
 Format = Literal["xlsx", "csv", "csv-semicolon"]
 
@@ -21,7 +28,7 @@ _PIECE = 1 << 18
 
 
 def write(
-    tables: list[Table], cases: Iterable[Case], format: Format, only: TableName | None = None
+    tables: list[ExportTable], cases: Iterable[Case], format: Format, only: TableName | None = None
 ) -> Iterator[bytes]:
     """A workbook has every table unless `only` names one. CSV has that one, or the results."""
     chosen = [table for table in tables if only in (None, table.name)]
@@ -42,7 +49,7 @@ def json_list(results: Iterable[Result]) -> Iterator[bytes]:
     yield b"[]\n" if before == b"[" else b"]\n"
 
 
-def _header(table: Table) -> list[Cell]:
+def _header(table: ExportTable) -> list[Cell]:
     return [column.name for column in table.columns]
 
 
@@ -65,7 +72,7 @@ def _csv(rows: Iterable[list[Cell]], semicolons: bool) -> Iterator[bytes]:
 
 
 def _xlsx(
-    tables: list[Table], cases: Iterable[Case], meanings: list[list[Cell]]
+    tables: list[ExportTable], cases: Iterable[Case], meanings: list[list[Cell]]
 ) -> Iterator[bytes]:
     from xlsxwriter import Workbook
 

@@ -3,9 +3,9 @@
 from app.errors import InvalidInput
 from app.puzzles.space import ProblemSpace
 from app.puzzles.towers import LONDON, Tower
-from app.research.sheets import read_sheet
 from app.research.trails import expfactory, own, pebl
 from app.research.trails.visits import Pending, Visit, visits_of
+from app.sheets.reading import read_sheet
 
 __all__ = ["Pending", "Visit", "pending_visits", "read_visits"]
 

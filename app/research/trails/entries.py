@@ -8,8 +8,8 @@ from typing import Literal, NamedTuple, TypeVar
 from app.assessment.events import MAX_TIME_MS, Ending, Phase, StopRule
 from app.assessment.result import Flag
 from app.errors import InvalidInput
-from app.research.numbers import is_missing, whole_number
-from app.research.sheets import Row
+from app.sheets.numbers import is_missing, whole_number
+from app.sheets.reading import Row
 
 T = TypeVar("T")
 
@@ -38,7 +38,7 @@ class Heading(NamedTuple):
     origin: Origin | None = None
 
 
-class Entry(NamedTuple):
+class TrailRow(NamedTuple):
     """A move, given by its pegs or by the board after it. With neither, the trial ended."""
 
     row: int

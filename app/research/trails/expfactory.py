@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from functools import lru_cache
 
 from app.errors import InvalidInput
-from app.research.numbers import whole_number
-from app.research.sheets import Layout, Row
-from app.research.trails.entries import Entry, Heading, each_row, filled, required_count
+from app.research.trails.entries import Heading, TrailRow, each_row, filled, required_count
+from app.sheets.numbers import whole_number
+from app.sheets.reading import Layout, Row
 
 LAYOUT = Layout(
     "an Experiment Factory log",
@@ -32,11 +32,11 @@ class _Hand:
     elapsed: int = 0
 
 
-def entries(rows: Iterable[Row]) -> Iterator[Entry]:
+def entries(rows: Iterable[Row]) -> Iterator[TrailRow]:
     sittings: dict[str, dict[str, str]] = {}
     hands: dict[tuple[str, str, int], _Hand] = {}
 
-    def entry(row: Row) -> Entry | None:
+    def entry(row: Row) -> TrailRow | None:
         cells = row.cells
         practice = "practice" in (cells["exp_stage"].lower(), cells["problem_id"].lower())
         if practice or cells["trial_id"].lower() not in ("to_hand", "to_board"):
@@ -52,7 +52,7 @@ def entries(rows: Iterable[Row]) -> Iterator[Entry]:
     return each_row(rows, entry)
 
 
-def _click(row: Row, hand: _Hand) -> Entry | None:
+def _click(row: Row, hand: _Hand) -> TrailRow | None:
     cells = row.cells
     elapsed = whole_number(cells["time_elapsed"], "time_elapsed", rounded=True) or hand.elapsed
     lifting = cells["trial_id"].lower() == "to_hand"
@@ -69,12 +69,12 @@ def _click(row: Row, hand: _Hand) -> Entry | None:
     if source == TIME_RAN_OUT:
         return None
     if peg == TIME_RAN_OUT:
-        return Entry(row.number, hand.heading, None)
+        return TrailRow(row.number, hand.heading, None)
     hand.time_ms += max(rt, 0)
     if source is None:
         return None
     board = _board(cells["current_position"])
-    return Entry(row.number, hand.heading, hand.time_ms, (source, peg), board)
+    return TrailRow(row.number, hand.heading, hand.time_ms, (source, peg), board)
 
 
 def _peg(click: str) -> int:

@@ -8,12 +8,10 @@ from app.assessment.events import Ending, Phase, StopRule
 from app.assessment.result import Flag
 from app.errors import InvalidInput
 from app.puzzles import towers
-from app.research.numbers import is_missing
-from app.research.sheets import Layout, Row, column_name
 from app.research.trails.entries import (
-    Entry,
     Heading,
     Origin,
+    TrailRow,
     count,
     each_row,
     filled,
@@ -21,6 +19,8 @@ from app.research.trails.entries import (
     required_count,
     visit_name,
 )
+from app.sheets.numbers import is_missing
+from app.sheets.reading import Layout, Row, column_name
 
 UNDER_WAY = "under_way"
 """The ending of a trial that had none yet when it was exported."""
@@ -36,15 +36,15 @@ STATES = Layout("a trails file for this puzzle", (*_REQUIRED, "to"), _OF_TRIAL +
 _heading_cells = itemgetter(*_REQUIRED, *_OF_TRIAL)
 
 
-def entries(rows: Iterable[Row]) -> Iterator[Entry]:
+def entries(rows: Iterable[Row]) -> Iterator[TrailRow]:
     headings: dict[tuple[str, ...], Heading] = {}
 
-    def entry(row: Row) -> Entry:
+    def entry(row: Row) -> TrailRow:
         cells = row.cells
         key = _heading_cells(cells)
         if key not in headings:
             headings[key] = _heading(row)
-        return Entry(
+        return TrailRow(
             row.number,
             headings[key],
             milliseconds(row, "time_ms"),

@@ -6,10 +6,9 @@ from typing import NamedTuple
 
 from app.errors import InvalidInput
 from app.puzzles.towers import LONDON
-from app.research.sheets import Layout, Row, row_error
 from app.research.trails.entries import (
-    Entry,
     Heading,
+    TrailRow,
     count,
     each_row,
     filled,
@@ -17,6 +16,7 @@ from app.research.trails.entries import (
     required_count,
     visit_name,
 )
+from app.sheets.reading import Layout, Row, row_error
 
 LAYOUT = Layout(
     "a PEBL move log",
@@ -45,7 +45,7 @@ class _Step(NamedTuple):
     tall_peg: str
 
 
-def entries(rows: Iterable[Row]) -> Iterator[Entry]:
+def entries(rows: Iterable[Row]) -> Iterator[TrailRow]:
     visits: dict[tuple[str, str | None], list[_Step]] = defaultdict(list)
     for step in each_row(rows, _step):
         visits[step.visit].append(step)
@@ -94,7 +94,7 @@ def _tall_peg(steps: list[_Step]) -> str:
     return sides[0]
 
 
-def _trial(steps: list[_Step], boards: dict[str, str]) -> Iterator[Entry]:
+def _trial(steps: list[_Step], boards: dict[str, str]) -> Iterator[TrailRow]:
     first = steps[0]
     for expected, step in enumerate(steps):
         if step.step < expected:
@@ -109,6 +109,6 @@ def _trial(steps: list[_Step], boards: dict[str, str]) -> Iterator[Entry]:
         # A reset, a skip and a time-out all log the board once more, unchanged.
         unchanged = step.current == steps[max(expected - 1, 0)].current
         if step is steps[-1] and unchanged:
-            yield Entry(step.row, heading, step.time_ms, position=expected)
+            yield TrailRow(step.row, heading, step.time_ms, position=expected)
         elif expected:
-            yield Entry(step.row, heading, step.time_ms, None, boards[step.current], expected)
+            yield TrailRow(step.row, heading, step.time_ms, None, boards[step.current], expected)

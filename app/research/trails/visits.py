@@ -12,8 +12,8 @@ from app.assessment.trials import judge, peg_move, record
 from app.errors import InvalidInput, TooLarge
 from app.puzzles.space import Board, Problem, ProblemSpace
 from app.puzzles.towers import Tower
-from app.research.sheets import column_name, row_error
-from app.research.trails.entries import Entry, Origin
+from app.research.trails.entries import Origin, TrailRow
+from app.sheets.reading import column_name, row_error
 
 MAX_VISITS = 50_000
 
@@ -41,10 +41,10 @@ Pending = Callable[[], Visit]
 """Plays a visit's rows through, or refuses one. The rows take far less memory than the visit."""
 
 
-def visits_of(entries: Iterable[Entry], space: ProblemSpace) -> list[Pending]:
+def visits_of(entries: Iterable[TrailRow], space: ProblemSpace) -> list[Pending]:
     """Visits in the order of their first rows, each with its trials in order of number."""
-    people: dict[tuple[str, str | None], dict[tuple[int, int], list[Entry]]] = defaultdict(dict)
-    previous: list[Entry] = []
+    people: dict[tuple[str, str | None], dict[tuple[int, int], list[TrailRow]]] = defaultdict(dict)
+    previous: list[TrailRow] = []
     for entry in entries:
         heading = entry.heading
         trials = people[heading.participant, heading.visit]
@@ -60,14 +60,14 @@ def visits_of(entries: Iterable[Entry], space: ProblemSpace) -> list[Pending]:
     return [partial(_visit, [t[key] for key in sorted(t)], space) for t in people.values()]
 
 
-def _visit(trials: list[list[Entry]], space: ProblemSpace) -> Visit:
+def _visit(trials: list[list[TrailRow]], space: ProblemSpace) -> Visit:
     heading = trials[0][0].heading
     played = [_trial(_in_order(entries), space) for entries in trials]
     return Visit(heading.participant, heading.visit, played, heading.origin)
 
 
 def _check_change_of_trial(
-    left: list[Entry], joined: list[Entry], entry: Entry, space: ProblemSpace
+    left: list[TrailRow], joined: list[TrailRow], entry: TrailRow, space: ProblemSpace
 ) -> None:
     if joined and entry.time_ms is None:
         raise row_error(
@@ -89,7 +89,7 @@ def _check_change_of_trial(
             )
 
 
-def _in_order(entries: list[Entry]) -> list[Entry]:
+def _in_order(entries: list[TrailRow]) -> list[TrailRow]:
     if all(entry.position is not None for entry in entries):
         entries.sort(key=lambda entry: entry.position or 0)
         for before, entry in pairwise(entries):
@@ -108,7 +108,7 @@ def _in_order(entries: list[Entry]) -> list[Entry]:
     return entries
 
 
-def _trial(entries: list[Entry], space: ProblemSpace) -> TrialRecord:
+def _trial(entries: list[TrailRow], space: ProblemSpace) -> TrialRecord:
     entry = first = entries[0]
     heading = first.heading
     moves: list[MoveRecord] = []
@@ -142,7 +142,7 @@ def _trial(entries: list[Entry], space: ProblemSpace) -> TrialRecord:
     )
 
 
-def _problem(entry: Entry, space: ProblemSpace) -> Problem:
+def _problem(entry: TrailRow, space: ProblemSpace) -> Problem:
     start, goal = _board(entry.heading.start, space), _board(entry.heading.goal, space)
     return space.problem(f"{start}>{goal}")
 
@@ -153,7 +153,7 @@ def _board(text: str, space: ProblemSpace) -> Board:
     return space.board(text[:200])
 
 
-def _move(entry: Entry, board: Board, goal: Board, space: ProblemSpace) -> MoveRecord:
+def _move(entry: TrailRow, board: Board, goal: Board, space: ProblemSpace) -> MoveRecord:
     to = entry.board and _board(entry.board, space)
     pegs = entry.pegs
     if to and not pegs:

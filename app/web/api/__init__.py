@@ -1,1 +1,1 @@
-"""Each module here has a `router`, which the server includes."""
+"""The REST API. `app.web.routes` lists its routers."""

@@ -8,11 +8,11 @@ from pydantic import BaseModel, ConfigDict, Field, field_validator
 from app.assessment.result import Estimate, Result
 from app.assessment.view import View
 from app.clinic import assessments
-from app.clinic.assessments import Entry, Record
+from app.clinic.assessments import LogEntry, Record
 from app.clinic.fields import Comments, Items, Page, Paging, Reason
+from app.languages import LANGUAGES
 from app.protocols.library import DEFAULT
 from app.web.dependencies import Db, SignedIn
-from app.web.languages import LANGUAGES
 
 router = APIRouter(prefix="/assessments", tags=["Assessments"])
 
@@ -94,7 +94,7 @@ def list_estimates(db: Db, caller: SignedIn, id: str) -> Items[Estimate]:
 
 
 @router.get("/{id}/log", summary="Read the log")
-def get_log(db: Db, caller: SignedIn, id: str) -> Items[Entry]:
+def get_log(db: Db, caller: SignedIn, id: str) -> Items[LogEntry]:
     """Every event in order, with the server's time and, for an action, the examiner."""
     return Items(items=assessments.log(db, caller, id))
 

@@ -8,15 +8,15 @@ from fastapi.responses import StreamingResponse
 
 from app.assessment.result import Result
 from app.clinic import patients
-from app.clinic.caller import Caller
-from app.clinic.database import Database
+from app.clinic.access.caller import Caller
+from app.clinic.store.database import Database
 from app.reports.exports import patient, stored, uploads
 from app.reports.exports.tables import TableName
 from app.reports.exports.writing import Format
-from app.research.sheets import is_workbook
-from app.web.apart import apart
+from app.sheets.reading import is_workbook
 from app.web.dependencies import Config, Db, SignedIn
 from app.web.downloads import Download, documented
+from app.web.runtime.jobs import run_job
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -40,7 +40,7 @@ def scoring(
     if len(data) <= _SMALL_FILE_BYTES and not is_workbook(data):
         yield from job(db, caller, data, *args, **kwargs)
     else:
-        yield from apart(job, db, caller, data, *args, **kwargs)
+        yield from run_job(job, db, caller, data, *args, **kwargs)
 
 
 @router.post(
@@ -79,7 +79,7 @@ def export_assessments(
 ) -> Download:
     """Without training runs and voided assessments. The moves are a trails file."""
     caller.require("clinician", "researcher")
-    pieces = apart(stored.export, db, caller, format, table, deidentified)
+    pieces = run_job(stored.export, db, caller, format, table, deidentified)
     what = table or ("tables" if format == "xlsx" else "results")
     identified = caller.may("clinician") and not deidentified
     return Download(pieces, f"towerpath-{what}{'' if identified else '-deidentified'}", format)
@@ -94,5 +94,5 @@ def export_assessments(
 def download_record(db: Db, settings: Config, caller: SignedIn, id: str) -> Download:
     """The record as JSON, its tables as xlsx, and the report of each assessment as PDF."""
     patients.get(db, caller, id)  # Refuses without the wait for a process.
-    pieces = apart(patient.record_zip, db, caller, id, settings.demo)
+    pieces = run_job(patient.record_zip, db, caller, id, settings.demo)
     return Download(pieces, "patient-record", "zip")

@@ -12,8 +12,8 @@ from app.assessment.events import ExaminerEvent, Gap, Hint, Move
 from app.assessment.view import View
 from app.clinic import assessments
 from app.clinic.fields import Items
-from app.web import live
 from app.web.dependencies import Db, Presented, SignedIn, credential_of
+from app.web.runtime import live
 
 router = APIRouter(prefix="/assessments", tags=["Playing"], lifespan=live.lifespan)
 

@@ -1,28 +1,69 @@
-"""The protocols that a clinic can give."""
+"""The protocols that a clinic can give, and uploading or fitting its own."""
 
-from fastapi import APIRouter, Response
+from typing import Annotated, Any
 
-from app.clinic import protocols
+from fastapi import APIRouter, File, Form, Response
+from pydantic import BaseModel, ConfigDict, Field
+
+from app.clinic import protocols, recalibration
 from app.clinic.fields import Items
+from app.protocols import library
+from app.protocols.json_schema import json_schema
 from app.protocols.schema import Protocol
 from app.web.dependencies import Db, SignedIn
+from app.web.runtime.jobs import run_job
 
-router = APIRouter(prefix="/protocols", tags=["Protocols"])
+router = APIRouter(tags=["Protocols"])
 
 
-@router.get("", summary="List the protocols")
+@router.get("/protocols", summary="List the protocols")
 def list_protocols(db: Db, caller: SignedIn) -> Items[protocols.Offer]:
     """The default comes first, and the clinic's own last."""
     return Items(items=protocols.available(db, caller))
 
 
-@router.get("/{name}", summary="Read a protocol", response_model=Protocol)
+@router.get("/protocols/{name}", summary="Read a protocol", response_model=Protocol)
 def get_protocol(db: Db, caller: SignedIn, name: str) -> Response:
     """The protocol file, with every default spelt out."""
     return Response(protocols.get(db, caller, name).text, media_type="application/json")
 
 
-@router.delete("/{name}", status_code=204, summary="Withdraw a protocol")
+@router.delete("/protocols/{name}", status_code=204, summary="Withdraw a protocol")
 def remove_protocol(db: Db, caller: SignedIn, name: str) -> None:
     """Only an admin may, and only the clinic's own. Assessments begun with it keep their copy."""
     protocols.remove(db, caller, name)
+
+
+class Recalibration(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+    name: str = Field(description="Of the new protocol.")
+
+
+@router.post("/protocols", status_code=201, summary="Upload a protocol")
+def upload_protocol(
+    db: Db,
+    caller: SignedIn,
+    file: Annotated[bytes, File(description="A protocol file.")],
+    replace: Annotated[bool, Form(description="The clinic's protocol of that name.")] = False,
+) -> protocols.Offer:
+    """Only an admin may. It is checked whole, and a 422 says why it is refused."""
+    caller.require("admin")
+    return protocols.add(db, caller, library.parse(file), replace)
+
+
+@router.post("/protocols/{name}/recalibrations", status_code=201, summary="Recalibrate a protocol")
+def recalibrate_protocol(
+    db: Db, caller: SignedIn, name: str, new: Recalibration
+) -> protocols.Offer:
+    """Adds a copy fitted to the clinic's assessments. Only an admin may. It can take minutes."""
+    recalibration.check(db, caller, name, new.name)
+    [offer] = run_job(recalibration.recalibrate, db, caller, name, new.name)
+    return offer
+
+
+@router.get("/protocol-schema", summary="Read the JSON Schema of a protocol file")
+def protocol_schema(caller: SignedIn) -> dict[str, Any]:
+    """It describes the form. An upload also checks the problems and Theorem 1."""
+    caller.require("clinician", "researcher")
+    return json_schema()

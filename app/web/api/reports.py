@@ -7,8 +7,8 @@ from fastapi.responses import JSONResponse
 
 from app.clinic import assessments
 from app.reports.content import report_of
-from app.reports.fhir import bundle_of
-from app.reports.pdf import Paper, pdf_of
+from app.reports.formats.fhir import bundle_of
+from app.reports.formats.pdf import Paper, pdf_of
 from app.web.dependencies import Config, Db, SignedIn
 
 router = APIRouter(prefix="/assessments", tags=["Reports"])
@@ -30,16 +30,16 @@ _BINARY: dict[str, Any] = {"schema": {"type": "string", "format": "binary"}}
 )
 def report_pdf(db: Db, caller: SignedIn, settings: Config, id: str, paper: Paper = "a4") -> Pdf:
     """It names the patient, so a researcher cannot have it."""
-    dossier = assessments.dossier(db, caller, id, "report.download")
-    pdf = pdf_of(report_of(dossier, caller, settings.demo), paper)
+    full = assessments.full_record(db, caller, id, "report.download")
+    pdf = pdf_of(report_of(full, caller, settings.demo), paper)
     return Pdf(pdf, headers=_saved_as(id, "pdf"))
 
 
 @router.get("/{id}/fhir", response_class=Fhir)
 def fhir_bundle(db: Db, caller: SignedIn, settings: Config, id: str, paper: Paper = "a4") -> Fhir:
     """FHIR R4: the Patient, an Observation per measure, and a DiagnosticReport with the PDF."""
-    dossier = assessments.dossier(db, caller, id, "fhir.download")
-    bundle = bundle_of(dossier, caller, paper, settings.demo)
+    full = assessments.full_record(db, caller, id, "fhir.download")
+    bundle = bundle_of(full, caller, paper, settings.demo)
     return Fhir(bundle, headers=_saved_as(id, "fhir.json"))
 
 

@@ -1,1 +1,1 @@
-"""Each module here has a `router`, which the server includes."""
+"""The pages that staff and patients see. `app.web.routes` lists their routers."""

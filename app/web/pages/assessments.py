@@ -6,15 +6,15 @@ from fastapi import APIRouter, Form, Request, Response
 from fastapi.responses import RedirectResponse
 from pydantic import TypeAdapter
 
+from app import languages
 from app.assessment.events import Note, Stop
 from app.assessment.training import mastered
 from app.clinic import assessments
 from app.clinic.fields import Reason, checked
 from app.errors import Conflict, InvalidInput
 from app.protocols.library import DEFAULT
-from app.reports import trails
-from app.reports.boards import board_svg
-from app.web import languages
+from app.reports.figures.boards import board_svg
+from app.reports.sections import trails
 from app.web.dependencies import Db, Field, SignedIn
 from app.web.pages.patients import patient_page
 from app.web.templating import redirect, render, render_refused

@@ -3,14 +3,10 @@
 from fastapi import APIRouter, Request, Response
 
 from app.clinic import assessments
-from app.reports import wording
-from app.reports.flags import FLAGS
 from app.web.dependencies import Db, SignedIn
-from app.web.languages import LANGUAGES
-from app.web.templating import redirect, render, templates
+from app.web.templating import redirect, render
 
 router = APIRouter()
-templates.globals.update(wording=wording, FLAGS=FLAGS, LANGUAGES=LANGUAGES)
 
 
 @router.get("/")

@@ -7,8 +7,8 @@ from typing import Annotated
 
 from fastapi import APIRouter, Depends, Form, Request, Response, UploadFile
 
-from app.clinic import patient_import
-from app.clinic.birth_dates import Century, Order
+from app.clinic.patients import importing
+from app.clinic.patients.birth_dates import Century, Order
 from app.errors import Conflict, InvalidInput, TooLarge
 from app.reports.wording import count
 from app.web.dependencies import Db, SignedIn
@@ -22,8 +22,8 @@ async def _answers(
     order: Annotated[Order | None, Form()] = None,
     century: Annotated[Century | None, Form()] = None,
     leave_out_stored: Annotated[bool, Form()] = False,
-) -> patient_import.Answers:
-    return patient_import.Answers(order, century, leave_out_stored)
+) -> importing.Answers:
+    return importing.Answers(order, century, leave_out_stored)
 
 
 @router.get("")
@@ -38,15 +38,15 @@ def preview_or_import(
     db: Db,
     caller: SignedIn,
     file: UploadFile,
-    answers: Annotated[patient_import.Answers, Depends(_answers)],
+    answers: Annotated[importing.Answers, Depends(_answers)],
     confirmed: Annotated[bool, Form()] = False,
 ) -> Response:
     preview = None
     try:
-        preview = patient_import.preview(db, caller, file.file.read(), answers)
+        preview = importing.preview(db, caller, file.file.read(), answers)
         if not confirmed:
             return render(request, _PAGE, preview=preview)
-        added = patient_import.add(db, caller, preview)
+        added = importing.add(db, caller, preview)
     except (InvalidInput, TooLarge, Conflict) as error:
         return render_refused(request, _PAGE, error, preview=preview)
     return redirect("/patients", f"{count(added, 'patient')} imported.")

@@ -7,9 +7,9 @@ from fastapi import APIRouter, Depends, Form, Request, Response
 from pydantic import ValidationError
 
 from app.clinic import assessments, patients, protocols
-from app.clinic.caller import Caller
-from app.clinic.database import Database
+from app.clinic.access.caller import Caller
 from app.clinic.patients import Patient, PatientFields
+from app.clinic.store.database import Database
 from app.errors import Conflict, InvalidInput
 from app.web.dependencies import Db, Field, SignedIn
 from app.web.templating import redirect, render
@@ -66,7 +66,7 @@ def add(request: Request, db: Db, caller: SignedIn, typed: Typed) -> Response:
     return _saved(request, typed, lambda fields: patients.add(db, caller, fields), "Patient added.")
 
 
-@router.get("/{id}")
+@router.get("/{id:record_id}")
 def show(request: Request, db: Db, caller: SignedIn, id: str) -> Response:
     return patient_page(request, db, caller, id)
 

@@ -6,12 +6,12 @@ from urllib.parse import quote
 from fastapi import APIRouter, Form, Request, Response, UploadFile
 
 from app.clinic import protocols
-from app.clinic.caller import Caller
-from app.clinic.database import Database
+from app.clinic.access.caller import Caller
+from app.clinic.store.database import Database
 from app.errors import Conflict, InvalidInput, TooLarge, TooManyRequests
-from app.reports.method import STYLES
-from app.reports.method import _task as task_in_words
-from app.web.api.protocol_files import Recalibration, recalibrate_protocol, upload_protocol
+from app.reports.sections.method import STYLES
+from app.reports.sections.method import _task as task_in_words
+from app.web.api.protocols import Recalibration, recalibrate_protocol, upload_protocol
 from app.web.dependencies import Db, Field, SignedIn
 from app.web.downloads import attachment
 from app.web.templating import redirect, render, render_refused

@@ -4,9 +4,9 @@ from fastapi import APIRouter, Request, Response
 
 from app.clinic import assessments
 from app.puzzles.towers import COLOURS
-from app.reports.boards import board_svg
 from app.reports.content import report_of
-from app.reports.maps import board_reference, shared_shapes
+from app.reports.figures.boards import board_svg
+from app.reports.figures.maps import board_reference, shared_shapes
 from app.web.dependencies import Config, Db, SignedIn
 from app.web.templating import redirect, render
 
@@ -17,15 +17,15 @@ _ANY_BOARD = f"{COLOURS}//"
 
 @router.get("/assessments/{id}/report")
 def report_page(request: Request, db: Db, caller: SignedIn, settings: Config, id: str) -> Response:
-    dossier = assessments.dossier(db, caller, id, "report.read")
-    if dossier.record.is_training:
+    full = assessments.full_record(db, caller, id, "report.read")
+    if full.record.is_training:
         return redirect(f"/assessments/{id}/training")
     return render(
         request,
         "report/page.html",
-        record=dossier.record,
-        report=report_of(dossier, caller, settings.demo),
-        can_train=dossier.record.ended_at and dossier.result.outer_fringe,
+        record=full.record,
+        report=report_of(full, caller, settings.demo),
+        can_train=full.record.ended_at and full.result.outer_fringe,
         shapes=shared_shapes(),
         board_reference=board_reference,
         replay_board=board_svg(_ANY_BOARD, "The patient's board", headroom=True),

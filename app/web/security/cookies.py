@@ -2,7 +2,7 @@
 
 from fastapi import Request, Response
 
-from app.clinic.credentials import Credential
+from app.clinic.access.credentials import Credential
 
 SESSION = "towerpath_session"
 DEVICE = "towerpath_device"

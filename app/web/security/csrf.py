@@ -4,7 +4,7 @@ import hmac
 
 from fastapi import Request
 
-from app.clinic.vault import new_secret
+from app.clinic.access.issued_secrets import new_secret
 from app.errors import Forbidden
 from app.web.security import cookies
 

@@ -1,4 +1,4 @@
-// Updates a knowledge map drawn by app/reports/maps.py in place.
+// Updates a knowledge map drawn by app/reports/figures/maps.py in place.
 
 function percent(probability) {
   const rounded = Math.round(probability * 100);

@@ -1,0 +1,110 @@
+"""From what a request presents to who is asking. Nothing is cached, so revoking works at once."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+from sqlalchemy import Connection, Row, bindparam, select
+
+from app.clinic.access.caller import Caller
+from app.clinic.access.issued_secrets import digest
+from app.clinic.store.columns import now
+from app.clinic.store.tables.access import clinics, secrets, users
+from app.errors import Forbidden, NotSignedIn
+
+DEVICE_NAME = "Patient's device"
+
+
+@dataclass(frozen=True, slots=True)
+class Credential:
+    token: str | None = field(default=None, repr=False)
+    session: str | None = field(default=None, repr=False)
+    device: str | None = field(default=None, repr=False)
+    address: str | None = None
+
+
+class TotpRequired(Forbidden):
+    """The clinic requires two-step sign-in, and this account has yet to set it up."""
+
+    def __init__(self, caller: Caller) -> None:
+        super().__init__("Your clinic requires two-step sign-in. Set it up to go on.")
+        self.caller = caller
+
+
+ACCOUNTS = select(
+    users,
+    clinics.c.name.label("clinic_name"),
+    clinics.c.time_zone,
+    clinics.c.requires_totp,
+).join_from(users, clinics)
+
+_HOLDERS = (
+    ACCOUNTS.add_columns(
+        secrets.c.id.label("secret_id"),
+        secrets.c.kind,
+        secrets.c.assessment_id,
+        secrets.c.created_at.label("issued_at"),
+        secrets.c.used_at,
+        secrets.c.expires_at,
+    )
+    .join_from(users, secrets)
+    .where(secrets.c.digest == bindparam("digest"), users.c.active)
+)
+
+
+def identify(conn: Connection, credential: Credential) -> Caller:
+    """Only reads, so it can share the transaction of the work that it guards."""
+    return admit(holder_of(conn, credential), credential.address)
+
+
+def holder_of(conn: Connection, credential: Credential) -> Row[Any]:
+    """The account behind a credential, with its secret's row."""
+    if credential.token is not None:
+        offers = {"token": credential.token}
+    else:
+        offers = {"device": credential.device or "", "session": credential.session or ""}
+    for kind, secret in offers.items():
+        row = conn.execute(_HOLDERS, {"digest": digest(secret)}).first() if secret else None
+        if row and row.kind == kind and (row.expires_at is None or row.expires_at > now()):
+            return row
+    if credential.token is not None:
+        raise NotSignedIn("This token is unknown, has expired or was revoked.")
+    raise NotSignedIn("Sign in, or send the header Authorization: Bearer TOKEN.")
+
+
+def admit(holder: Row[Any], address: str | None) -> Caller:
+    if holder.kind == "device":
+        return Caller(
+            holder.clinic_id, "device", None, DEVICE_NAME, holder.assessment_id, address=address
+        )
+    if holder.kind == "token":
+        return caller_of(holder, address)
+    caller = caller_of(holder, address, holder.secret_id)
+    if holder.requires_totp and not holder.totp_secret:
+        raise TotpRequired(caller)
+    return caller
+
+
+def caller_of(
+    account: Row[Any], address: str | None = None, session_id: str | None = None
+) -> Caller:
+    """The caller for a row of `ACCOUNTS`."""
+    return Caller(
+        clinic_id=account.clinic_id,
+        role=account.role,
+        user_id=account.id,
+        name=account.name,
+        clinic_name=account.clinic_name,
+        time_zone=account.time_zone,
+        session_id=session_id,
+        address=address,
+    )
+
+
+def account_of(conn: Connection, user_id: str | None) -> Row[Any]:
+    return conn.execute(ACCOUNTS.where(users.c.id == user_id)).one()
+
+
+def require_browser(caller: Caller) -> None:
+    """A leaked token must not be able to make itself accounts or more tokens."""
+    if caller.session_id is None:
+        raise Forbidden("Accounts are managed after signing in with a password.")

@@ -1,0 +1,82 @@
+"""Secrets that the server hands out. Only a digest is kept, so the database gives none away."""
+
+import hashlib
+import secrets as random
+from datetime import timedelta
+from typing import Any, Literal
+
+from sqlalchemy import ColumnElement, Connection, Row, delete, insert, select
+
+from app.clinic.store.columns import new_id, now
+from app.clinic.store.tables.access import secrets
+
+Kind = Literal[
+    "token",
+    "session",
+    "locked",  # A session whose browser is in a patient's hands.
+    "awaiting_code",  # A session that has shown its password but not its second step.
+    "device",
+    "pairing",
+    "setup",
+    "invitation",
+    "recovery",
+]
+BROWSER_KINDS: tuple[Kind, ...] = ("session", "locked", "awaiting_code")
+
+_UNMISTAKABLE = "ABCDEFGHJKMNPQRSTUVWXYZ23456789"
+
+
+def digest(secret: str) -> str:
+    return hashlib.sha256(secret.encode(errors="replace")).hexdigest()
+
+
+def new_secret() -> str:
+    return random.token_urlsafe(32)
+
+
+def new_code(length: int) -> str:
+    """A secret that someone can read out and type."""
+    return as_code("".join(random.choice(_UNMISTAKABLE) for _ in range(length)))
+
+
+def as_code(typed: str) -> str:
+    """A code as it was issued, whatever letter case, spaces or dashes it was typed with."""
+    letters = "".join(filter(str.isalnum, typed.upper()))
+    return "-".join(letters[i : i + 4] for i in range(0, len(letters), 4))
+
+
+def keep(
+    conn: Connection, kind: Kind, secret: str, lifetime: timedelta | None, **columns: Any
+) -> str:
+    """Store the secret's digest, and return the id of its row."""
+    id, at = new_id(), now()
+    conn.execute(delete(secrets).where(secrets.c.expires_at < at))
+    expires_at = None if lifetime is None else at + lifetime
+    row = {"id": id, "digest": digest(secret), "kind": kind, "expires_at": expires_at}
+    conn.execute(insert(secrets), row | {"created_at": at} | columns)
+    return id
+
+
+def unexpired() -> ColumnElement[bool]:
+    return secrets.c.expires_at.is_(None) | (secrets.c.expires_at > now())
+
+
+def _is(secret: str, kinds: tuple[Kind, ...]) -> ColumnElement[bool]:
+    return (secrets.c.digest == digest(secret)) & secrets.c.kind.in_(kinds) & unexpired()
+
+
+def find(conn: Connection, secret: str | None, *kinds: Kind) -> Row[Any] | None:
+    return conn.execute(select(secrets).where(_is(secret, kinds))).first() if secret else None
+
+
+def take(conn: Connection, secret: str | None, *kinds: Kind) -> Row[Any] | None:
+    """Use a secret up. Of two workers that try at once, one gets it."""
+    if not secret:
+        return None
+    return conn.execute(delete(secrets).where(_is(secret, kinds)).returning(secrets)).first()
+
+
+def revoke(conn: Connection, *kinds: Kind, spare: str | None = None, **columns: Any) -> int:
+    """Delete the secrets of these kinds whose columns match, but not the one with id `spare`."""
+    matching = delete(secrets).filter_by(**columns).where(secrets.c.kind.in_(kinds))
+    return conn.execute(matching.where(secrets.c.id != spare)).rowcount

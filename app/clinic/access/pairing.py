@@ -1,0 +1,104 @@
+"""Giving a device one assessment to play: this one by hand-over, or another by a code."""
+
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+
+from sqlalchemy import Connection, select, update
+
+from app.clinic import audit
+from app.clinic.access import issued_secrets, sessions, throttle
+from app.clinic.access.caller import Caller
+from app.clinic.access.credentials import Credential, identify
+from app.clinic.assessments import records, set_delivery
+from app.clinic.store.columns import now
+from app.clinic.store.database import Database
+from app.clinic.store.tables.access import secrets
+from app.errors import Conflict, InvalidInput
+from app.settings import Settings
+
+CODE_LIFETIME = timedelta(minutes=15)
+
+
+@dataclass(frozen=True)
+class Pairing:
+    code: str
+    expires_at: datetime
+
+
+@dataclass(frozen=True)
+class Device:
+    secret: str
+    assessment_id: str
+
+
+def hand_over(
+    db: Database, settings: Settings, caller: Caller, browser: Credential, id: str, device: str
+) -> Device:
+    """Lock the account in this browser, and make the browser the patient's device."""
+    with db.write() as conn:
+        _require_under_way(conn, caller, id)
+        lock(conn, settings, browser)
+        secret = _new_device(conn, caller.user_id, id)
+        set_delivery(conn, caller, id, "same_device", device)
+        audit.record(conn, caller, "device.hand_over", id, device)
+    return Device(secret, id)
+
+
+def create(db: Database, caller: Caller, assessment_id: str) -> Pairing:
+    """A new code, in place of any earlier one."""
+    code = issued_secrets.new_code(8)
+    with db.write() as conn:
+        _require_under_way(conn, caller, assessment_id)
+        issued_secrets.revoke(conn, "pairing", assessment_id=assessment_id)
+        owners = {"user_id": caller.user_id, "assessment_id": assessment_id}
+        issued_secrets.keep(conn, "pairing", code, CODE_LIFETIME, **owners)
+        audit.record(conn, caller, "device.invite", assessment_id)
+    return Pairing(code, now() + CODE_LIFETIME)
+
+
+def is_waiting(db: Database, caller: Caller, assessment_id: str) -> bool:
+    """Whether a code for this assessment has yet to be used."""
+    code = select(secrets.c.id).filter_by(kind="pairing", assessment_id=assessment_id)
+    with db.read() as conn:
+        records.find(conn, caller, assessment_id)
+        return conn.execute(code.where(issued_secrets.unexpired())).first() is not None
+
+
+def join(db: Database, settings: Settings, browser: Credential, code: str, device: str) -> Device:
+    """Use a code up. If someone is signed in on this device, their account is locked too."""
+    limit = throttle.Limit(f"pairing {browser.address}", 10)
+    with db.write() as conn:
+        throttle.charge(conn, limit)
+        if pairing := issued_secrets.take(conn, issued_secrets.as_code(code), "pairing"):
+            throttle.refund(conn, limit)
+            id = pairing.assessment_id
+            lock(conn, settings, browser)
+            secret = _new_device(conn, pairing.user_id, id)
+            caller = identify(conn, Credential(device=secret, address=browser.address))
+            set_delivery(conn, caller, id, "second_device", device)
+            audit.record(conn, caller, "device.pair", id, device)
+            return Device(secret, id)
+    # Raised out here, so that the wrong try stays counted.
+    raise InvalidInput("This code is wrong, has expired or was already used.")
+
+
+def _require_under_way(conn: Connection, caller: Caller, id: str) -> None:
+    if records.find(conn, caller, id).status != "in_progress":
+        raise Conflict("This assessment is over.")
+
+
+def _new_device(conn: Connection, user_id: str | None, assessment_id: str) -> str:
+    """One device at a time: the one before it, and any open code, stop working."""
+    issued_secrets.revoke(conn, "device", "pairing", assessment_id=assessment_id)
+    secret = issued_secrets.new_secret()
+    owners = {"user_id": user_id, "assessment_id": assessment_id}
+    issued_secrets.keep(conn, "device", secret, sessions.DEVICE_LIFETIME, used_at=now(), **owners)
+    return secret
+
+
+def lock(conn: Connection, settings: Settings, browser: Credential) -> None:
+    """A locked session is safe while idle, so it may outlast a slow patient's test."""
+    if session := issued_secrets.find(conn, browser.session, "session"):
+        expires_at = sessions.end_of(settings, session.created_at)
+        locked = update(secrets).filter_by(id=session.id)
+        conn.execute(locked.values(kind="locked", expires_at=expires_at))

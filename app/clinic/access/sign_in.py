@@ -1,0 +1,161 @@
+"""Proving who you are: signing in, the second step, unlocking, and confirming a change."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from datetime import timedelta
+from typing import Any
+
+from sqlalchemy import Connection, Row, update
+
+from app.clinic import audit
+from app.clinic.access import accounts, issued_secrets, passwords, sessions, throttle, totp
+from app.clinic.access.caller import Caller
+from app.clinic.access.credentials import Credential, account_of, caller_of, require_browser
+from app.clinic.access.throttle import Limit
+from app.clinic.store.columns import now
+from app.clinic.store.database import Database
+from app.clinic.store.tables.access import users
+from app.errors import InvalidInput, NotSignedIn
+from app.settings import Settings
+
+_SECOND_STEP = timedelta(minutes=5)
+_TIMED_OUT = "That took too long. Sign in again."
+
+
+class WrongPassword(InvalidInput):
+    status = 401
+
+
+@dataclass(frozen=True)
+class Admission:
+    session: str
+    needs_code: bool = False
+
+
+def with_password(
+    db: Database, settings: Settings, browser: Credential, device: str, name: str, password: str
+) -> Admission:
+    with db.read() as conn:
+        account = accounts.by_name(conn, name)
+    # A stranger uses up their own address's tries long before the account's. A new password
+    # starts new counts, which is how a reset lets someone back in at once.
+    who = f"{accounts.key_of(name)} {account and account.password_hash}"
+    limits = (
+        Limit(f"password {who} {browser.address}", 5),
+        Limit(f"password {who}", 25),
+        Limit(f"sign-in {browser.address}", 100),
+    )
+    with _attempt(db, account, browser.address, "sign_in", *limits):
+        known = account.password_hash if account and account.active else None
+        if not passwords.matches(password, known) or account is None:
+            raise WrongPassword("The name or the password is wrong.")
+    with db.write() as conn:
+        _forget(conn, browser)
+        if account.totp_secret:
+            secret = issued_secrets.new_secret()
+            issued_secrets.keep(conn, "awaiting_code", secret, _SECOND_STEP, user_id=account.id)
+            return Admission(secret, needs_code=True)
+        audit.record(conn, caller_of(account, browser.address), "sign_in.accepted")
+        return Admission(sessions.begin(conn, settings, account.id, device, now()))
+
+
+def with_code(
+    db: Database, settings: Settings, browser: Credential, device: str, code: str
+) -> Admission:
+    account = waiting(db, browser, "awaiting_code")
+    limit = Limit(f"code {account.id} {account.totp_secret}", 5)
+    with _attempt(db, account, browser.address, "second_step", limit), db.write() as conn:
+        if not totp.accepts(conn, account, code):
+            raise WrongPassword(totp.WRONG_CODE)
+        if not issued_secrets.take(conn, browser.session, "awaiting_code"):
+            raise NotSignedIn(_TIMED_OUT)
+        audit.record(conn, caller_of(account, browser.address), "sign_in.accepted", None, "2 steps")
+        return Admission(sessions.begin(conn, settings, account.id, device, now()))
+
+
+def unlock(
+    db: Database, settings: Settings, browser: Credential, password: str
+) -> tuple[Admission, str | None]:
+    """Take a browser back from the patient. Also returns the assessment that they were given."""
+    account = waiting(db, browser, "locked")
+    _check(db, account, browser.address, "unlock", password, browser.session)
+    with db.write() as conn:
+        locked = issued_secrets.take(conn, browser.session, "locked")
+        if locked is None:
+            raise NotSignedIn(_TIMED_OUT)
+        device = issued_secrets.take(conn, browser.device, "device")
+        id = device.assessment_id if device else None
+        audit.record(conn, caller_of(account, browser.address), "unlock.accepted", id)
+        secret = sessions.begin(conn, settings, account.id, locked.label, locked.created_at)
+    return Admission(secret), id
+
+
+def waiting(db: Database, browser: Credential, kind: issued_secrets.Kind) -> Row[Any]:
+    """The account whose session in this browser is locked, or awaits its code."""
+    with db.read() as conn:
+        session = issued_secrets.find(conn, browser.session, kind)
+        if session is None:
+            raise NotSignedIn(_TIMED_OUT)
+        return account_of(conn, session.user_id)
+
+
+def confirm(db: Database, caller: Caller, password: str) -> None:
+    """Ask for the password again, so that an unattended browser cannot take an account over."""
+    require_browser(caller)
+    with db.read() as conn:
+        account = account_of(conn, caller.user_id)
+    _check(db, account, caller.address, "confirm", password, caller.session_id)
+
+
+def change_password(db: Database, caller: Caller, current: str, new: str) -> None:
+    confirm(db, caller, current)
+    password_hash = passwords.hashed(new, caller.name)
+    with db.write() as conn:
+        conn.execute(update(users).filter_by(id=caller.user_id).values(password_hash=password_hash))
+        issued_secrets.revoke(
+            conn, *issued_secrets.BROWSER_KINDS, user_id=caller.user_id, spare=caller.session_id
+        )
+        audit.record(conn, caller, "password.change", caller.user_id)
+
+
+def sign_out(db: Database, browser: Credential) -> None:
+    with db.write() as conn:
+        if session := _forget(conn, browser):
+            caller = caller_of(account_of(conn, session.user_id), browser.address)
+            audit.record(conn, caller, "session.end")
+
+
+def _forget(conn: Connection, browser: Credential) -> Row[Any] | None:
+    """End whatever the browser was until now, and return its session if it had one."""
+    issued_secrets.take(conn, browser.device, "device")
+    return issued_secrets.take(conn, browser.session, *issued_secrets.BROWSER_KINDS)
+
+
+def _check(
+    db: Database,
+    account: Row[Any],
+    address: str | None,
+    noun: str,
+    password: str,
+    session: str | None,
+) -> None:
+    # Counted by session: a patient who taps at the lock cannot shut the clinician out elsewhere.
+    with _attempt(db, account, address, noun, Limit(f"session {session}", 5)):
+        if not passwords.matches(password, account.password_hash):
+            raise WrongPassword("The password is wrong.")
+
+
+@contextmanager
+def _attempt(
+    db: Database, account: Row[Any] | None, address: str | None, noun: str, *limits: Limit
+) -> Iterator[None]:
+    """Throttle a try, and audit it if it is wrong. A throttled try writes nothing at all."""
+    try:
+        with throttle.guarded(db, *limits):
+            yield
+    except WrongPassword:
+        if account is not None:
+            with db.write() as conn:
+                audit.record(conn, caller_of(account, address), f"{noun}.refused")
+        raise

@@ -1,0 +1,70 @@
+"""Everything about one assessment, or about one patient."""
+
+from dataclasses import dataclass
+
+from pydantic import BaseModel
+
+from app.assessment.result import Result
+from app.clinic import audit, patients, protocols
+from app.clinic.access.caller import Caller
+from app.clinic.assessments.reading import LogEntry, as_result, entries_of, outcome_of
+from app.clinic.assessments.records import Record, find, history
+from app.clinic.store.database import Database
+from app.protocols.schema import Protocol
+
+
+@dataclass(frozen=True, slots=True)
+class FullRecord:
+    """What a report is made from."""
+
+    record: Record
+    protocol: Protocol
+    result: Result
+    log: list[LogEntry]
+    history: list[Record]
+    """The patient's earlier records, oldest first, with training runs and voided assessments."""
+
+
+class FiledAssessment(BaseModel):
+    record: Record
+    result: Result
+    log: list[LogEntry]
+
+
+class PatientFile(BaseModel):
+    """All that is stored about a patient."""
+
+    patient: patients.Patient
+    assessments: list[FiledAssessment]
+    training: list[FiledAssessment]
+
+
+def full_record(db: Database, caller: Caller, id: str, action: str = "report.read") -> FullRecord:
+    with db.write() as conn:
+        record = find(conn, caller, id)
+        protocol = protocols.pinned(conn, record.protocol_version)
+        outcome, log = outcome_of(conn, id), entries_of(conn, id)
+        others = history(conn, caller, record.patient.id)
+        audit.record(conn, caller, action, subject=id)
+    earlier = [other for other in others if other.started_at < record.started_at]
+    return FullRecord(record, protocol, as_result(protocol, outcome), log, earlier)
+
+
+def patient_file(db: Database, caller: Caller, patient_id: str) -> PatientFile:
+    with db.write() as conn:
+        patient = patients.find(conn, caller, patient_id)
+        records = history(conn, caller, patient_id)
+        audit.record(conn, caller, "patient.export", subject=patient_id)
+    filed = [_filed(db, record) for record in records]
+    return PatientFile(
+        patient=patient,
+        assessments=[each for each in filed if not each.record.is_training],
+        training=[each for each in filed if each.record.is_training],
+    )
+
+
+def _filed(db: Database, record: Record) -> FiledAssessment:
+    with db.read() as conn:
+        protocol = protocols.pinned(conn, record.protocol_version)
+        outcome, log = outcome_of(conn, record.id), entries_of(conn, record.id)
+    return FiledAssessment(record=record, result=as_result(protocol, outcome), log=log)

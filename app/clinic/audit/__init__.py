@@ -1,0 +1,18 @@
+"""The audit trail: who did what, and when. It names records by id and holds no patient data."""
+
+from sqlalchemy import Connection, insert
+
+from app.clinic.access.caller import Caller
+from app.clinic.store.columns import now
+from app.clinic.store.tables.access import audit_log
+
+_APPEND = insert(audit_log)
+
+
+def record(
+    conn: Connection, caller: Caller, action: str, subject: str | None = None, detail: str = ""
+) -> None:
+    """Note `noun.verb` in the transaction that does it, so that neither exists alone."""
+    who = {"clinic_id": caller.clinic_id, "user_id": caller.user_id, "actor": caller.name}
+    what = {"action": action, "subject": subject, "detail": detail}
+    conn.execute(_APPEND, who | what | {"at": now(), "address": caller.address})

@@ -1,0 +1,81 @@
+"""Clinics, their accounts, what proves who is asking, and what they did."""
+
+from sqlalchemy import (
+    BigInteger,
+    Boolean,
+    Column,
+    ForeignKey,
+    Index,
+    Integer,
+    String,
+    Table,
+    Text,
+)
+
+from app.clinic.store.columns import Id, UtcDateTime, metadata
+
+clinics = Table(
+    "clinics",
+    metadata,
+    Column("id", Id, primary_key=True),
+    Column("name", Text, nullable=False, unique=True),
+    Column("time_zone", Text),
+    Column("requires_totp", Boolean, nullable=False, default=False),
+    Column("created_at", UtcDateTime, nullable=False),
+)
+
+# Accounts are disabled, never deleted: records and the audit trail go on naming them.
+users = Table(
+    "users",
+    metadata,
+    Column("id", Id, primary_key=True),
+    Column("clinic_id", Id, ForeignKey("clinics.id"), nullable=False, index=True),
+    Column("name", Text, nullable=False),
+    Column("name_key", Text, nullable=False, unique=True),  # The name in any letter case.
+    Column("role", String(16), nullable=False),
+    Column("active", Boolean, nullable=False, default=True),
+    Column("password_hash", Text),  # Argon2id. Empty until an invitation is taken up.
+    Column("totp_secret", Text),
+    Column("totp_step", BigInteger, nullable=False, default=0),  # Of the last code accepted.
+    Column("created_at", UtcDateTime, nullable=False),
+)
+
+# Every secret that the server hands out, as its SHA-256 digest, and of an `issued_secrets.Kind`.
+secrets = Table(
+    "secrets",
+    metadata,
+    Column("id", Id, primary_key=True),
+    Column("digest", String(64), nullable=False, unique=True),
+    Column("kind", String(16), nullable=False),
+    Column("user_id", Id, ForeignKey("users.id"), index=True),
+    Column("assessment_id", Id, ForeignKey("assessments.id", ondelete="CASCADE"), index=True),
+    Column("label", Text, nullable=False, default=""),
+    Column("created_at", UtcDateTime, nullable=False),
+    Column("used_at", UtcDateTime),
+    Column("expires_at", UtcDateTime, index=True),
+)
+
+attempts = Table(
+    "attempts",
+    metadata,
+    Column("key", String(64), primary_key=True),  # A digest: a name may be a mistyped password.
+    Column("tries", Integer, nullable=False),
+    Column("expires_at", UtcDateTime, nullable=False, index=True),
+)
+
+# Triggers refuse every UPDATE and DELETE. It has no foreign keys, so it outlives an erasure.
+audit_log = Table(
+    "audit_log",
+    metadata,
+    Column("id", BigInteger().with_variant(Integer, "sqlite"), primary_key=True),
+    Column("at", UtcDateTime, nullable=False),
+    Column("clinic_id", Id, nullable=False),
+    Column("user_id", Id),
+    Column("actor", Text, nullable=False),
+    Column("address", Text),
+    Column("action", Text, nullable=False),
+    Column("subject", Text),
+    Column("detail", Text, nullable=False),
+    Index(None, "clinic_id", "id"),
+    Index(None, "subject", "id"),
+)

@@ -1,0 +1,135 @@
+"""Patients and their assessments. Deleting a patient deletes everything that refers to them."""
+
+from sqlalchemy import (
+    JSON,
+    Boolean,
+    Column,
+    Date,
+    ForeignKey,
+    Index,
+    Integer,
+    String,
+    Table,
+    Text,
+    UniqueConstraint,
+)
+
+from app.clinic.store.columns import CompressedText, Id, UtcDateTime, metadata
+
+# SQLite compares text by code point. So shall PostgreSQL, whatever its locale.
+_Key = Text().with_variant(Text(collation="C"), "postgresql")
+
+patients = Table(
+    "patients",
+    metadata,
+    Column("id", Id, primary_key=True),
+    Column("clinic_id", Id, ForeignKey("clinics.id"), nullable=False),
+    Column("code", Text, nullable=False),
+    Column("name", Text),
+    Column("birth_date", Date),
+    Column("sex", Text),
+    Column("education_years", Integer),
+    Column("created_at", UtcDateTime, nullable=False),
+    # The code without letter case.
+    Column("code_key", _Key, nullable=False),
+    # The code and the name without case or accents. Lists are in this order.
+    Column("search_key", _Key, nullable=False),
+    UniqueConstraint("clinic_id", "code_key"),
+    Index(None, "clinic_id", "search_key", "id"),
+)
+
+# Every protocol that was ever given or uploaded, under the digest of its text. Never changed.
+protocol_copies = Table(
+    "protocol_copies",
+    metadata,
+    Column("version", String(64), primary_key=True),
+    Column("text", CompressedText, nullable=False),
+)
+
+clinic_protocols = Table(
+    "clinic_protocols",
+    metadata,
+    Column("clinic_id", Id, ForeignKey("clinics.id"), primary_key=True),
+    Column("name", Text, primary_key=True),
+    Column("version", String(64), ForeignKey("protocol_copies.version"), nullable=False),
+    Column("title", Text, nullable=False),
+    Column("description", Text, nullable=False),
+    Column("playable", Boolean, nullable=False),
+    Column("uploaded_at", UtcDateTime, nullable=False),
+)
+
+assessments = Table(
+    "assessments",
+    metadata,
+    Column("id", Id, primary_key=True),
+    Column("clinic_id", Id, ForeignKey("clinics.id"), nullable=False),
+    Column("patient_id", Id, ForeignKey("patients.id", ondelete="CASCADE"), nullable=False),
+    Column("examiner_id", Id, ForeignKey("users.id")),
+    Column("protocol", Text, nullable=False),
+    Column("protocol_version", String(64), ForeignKey("protocol_copies.version"), nullable=False),
+    Column("setup", Text, nullable=False),
+    Column("is_training", Boolean, nullable=False),
+    # For a training run, the assessment whose outer fringe it exercises.
+    Column("training_from", Id),
+    # Counts the patient's assessments, and apart from them the training runs.
+    Column("visit", Integer, nullable=False),
+    Column("language", Text, nullable=False),
+    Column("given", Text),
+    Column("device", Text),
+    Column("started_at", UtcDateTime, nullable=False),
+    Column("void_reason", Text),
+    Column("voided_at", UtcDateTime),
+    Column("voided_by", Id, ForeignKey("users.id")),
+    Column("comments", Text),
+    # The rest is derived from the log, and written with it, so that a move need not read it.
+    Column("progress", Text, nullable=False),
+    Column("status", Text, nullable=False),
+    Column("version", Integer, nullable=False),
+    # The version after the examiner's latest action that the patient's device must know of.
+    Column("action_version", Integer, nullable=False),
+    Column("updated_at", UtcDateTime, nullable=False),
+    Column("ended_at", UtcDateTime),
+    # The ability, its scale and the flags of the result, for lists.
+    Column("summary", JSON(none_as_null=True)),
+    UniqueConstraint("patient_id", "is_training", "visit"),
+    Index(None, "clinic_id", "is_training", "started_at", "id"),
+    Index(None, "clinic_id", "ended_at"),
+    Index(None, "clinic_id", "patient_id", "visit"),
+)
+
+
+def _assessment_id() -> Column[str]:
+    owner = ForeignKey("assessments.id", ondelete="CASCADE")
+    return Column("assessment_id", Id, owner, primary_key=True)
+
+
+# The log. A trigger refuses updates.
+events = Table(
+    "events",
+    metadata,
+    _assessment_id(),
+    Column("position", Integer, primary_key=True, autoincrement=False),
+    # Of an event from the patient's device.
+    Column("seq", Integer),
+    Column("body", Text, nullable=False),
+    Column("at", UtcDateTime, nullable=False),
+    # Of an examiner's action.
+    Column("user_id", Id, ForeignKey("users.id")),
+    sqlite_with_rowid=False,
+)
+
+# The knowledge state after each problem, by the length of the log at that time.
+estimates = Table(
+    "estimates",
+    metadata,
+    _assessment_id(),
+    Column("version", Integer, primary_key=True, autoincrement=False),
+    Column("body", CompressedText, nullable=False),
+)
+
+results = Table(
+    "results",
+    metadata,
+    _assessment_id(),
+    Column("body", CompressedText, nullable=False),
+)

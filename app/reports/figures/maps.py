@@ -1,0 +1,161 @@
+"""The knowledge map: for each goal, the start of every problem, shaded by its chance of mastery.
+
+Its pictures refer to boards and marks by id, so that a page holds each shape once.
+"""
+
+import re
+from collections import defaultdict
+from collections.abc import Collection
+from dataclasses import dataclass
+from functools import cache
+
+from markupsafe import Markup
+
+from app.assessment.result import Estimate, Result
+from app.puzzles.space import Board, Problem
+from app.puzzles.towers import LONDON
+from app.reports.figures import boards
+from app.reports.figures.drawing import ACCENT, INK, RULE, SHADE, Figure, figure, label, tag
+from app.reports.wording import count, percent
+
+_TILE_WIDTH, _TILE_HEIGHT, _GAP = 52, 38, 4
+_HEADER = 58
+_COLUMNS = 8
+"""The longest problem's moves. Every panel is this wide, so all are drawn to one scale."""
+_TICK = "M-3 0L-1 2.4 3-2.6"
+
+
+@dataclass(frozen=True)
+class KnowledgeMap:
+    panels: list[Figure]
+    legend: list[Figure]
+    """Samples, each described by what it stands for."""
+
+    @property
+    def shapes(self) -> Markup:
+        return shared_shapes()
+
+
+def knowledge_map(estimate: Estimate, tried: Collection[str] = ()) -> KnowledgeMap:
+    """A whole result also has its fringes marked."""
+    marks = dict.fromkeys(estimate.knowledge_state, "known")
+    legend = [
+        _sample("Probably mastered", shade=1),
+        _sample("Probably not", shade=0),
+        _sample("Tried, not inferred", shade=0, tried=True),
+        _sample("In the knowledge state", mark="known"),
+    ]
+    if isinstance(estimate, Result):
+        marks |= dict.fromkeys(estimate.inner_fringe, "inner")
+        marks |= dict.fromkeys(estimate.outer_fringe, "outer")
+        legend += [_sample("Inner fringe", mark="inner"), _sample("Outer fringe", mark="outer")]
+
+    goals: dict[Board, dict[int, list[Markup]]] = defaultdict(lambda: defaultdict(list))
+    for name in sorted(estimate.mastery, reverse=True):
+        problem = Problem.parse(name)
+        tile = _tile(name, estimate.mastery[name], name in tried, marks.get(name))
+        goals[problem.goal][LONDON.minimum_moves(problem)].append(tile)
+    lengths = sorted({moves for columns in goals.values() for moves in columns})
+    panels = [_panel(goal, goals[goal], lengths) for goal in sorted(goals, reverse=True)]
+    return KnowledgeMap(panels, legend)
+
+
+@cache
+def board_reference(board: Board) -> Markup:
+    """A board for a page that holds the shared shapes, at a fraction of a whole picture's size."""
+    return tag(
+        "svg",
+        tag("use", href=f"#{_board_id(board)}"),
+        viewBox=f"0 0 {boards.WIDTH} {boards.HEIGHT}",
+        role="img",
+        aria_label=boards.board_in_words(board),
+    )
+
+
+@cache
+def shared_shapes() -> Markup:
+    """What a page must hold once for the map's pictures to show."""
+    return tag("defs", *_shapes().values())
+
+
+def self_contained(svg: str) -> str:
+    """A picture with the shapes that it refers to, for use outside a page."""
+    used = (_shapes()[name] for name in sorted(set(re.findall(r'href="#([\w-]+)"', svg))))
+    return f"{svg.removesuffix('</svg>')!s}<defs>{''.join(used)}</defs></svg>"
+
+
+def _panel(goal: Board, columns: dict[int, list[Markup]], lengths: list[int]) -> Figure:
+    shapes = [label("Goal", 0, 26, "start", fill=INK, font_weight=700), _board(goal, 38, 2, 51)]
+    for column, moves in enumerate(lengths):
+        x = 1 + column * (_TILE_WIDTH + _GAP)
+        shapes.append(label(count(moves, "move"), x + _TILE_WIDTH / 2, _HEADER - 6, font_size=11))
+        for row, tile in enumerate(columns.get(moves, ())):
+            y = _HEADER + row * (_TILE_HEIGHT + _GAP)
+            shapes.append(tag("g", tile, transform=f"translate({x} {y})"))
+    rows = max(map(len, columns.values()))
+    return figure(
+        shapes,
+        _COLUMNS * (_TILE_WIDTH + _GAP),
+        _HEADER + rows * (_TILE_HEIGHT + _GAP),
+        f"Problems by number of moves, for the goal with {boards.board_in_words(goal)}.",
+    )
+
+
+def _tile(problem: str, mastery: float, tried: bool, mark: str | None) -> Markup:
+    return tag(
+        "g",
+        _ground(mastery, tried),
+        _board(Problem.parse(problem).start, 2, 11, 38),
+        label(percent(mastery), _TILE_WIDTH - 3, 12, "end", fill=INK, font_size=10),
+        _mark(mark, _TILE_WIDTH - 7.5, 21),
+        data_problem=problem,
+    )
+
+
+def _ground(shade: float, tried: bool, width: float = _TILE_WIDTH) -> Markup:
+    return tag(
+        "rect",
+        class_="tried" if tried else None,
+        width=width,
+        height=width * _TILE_HEIGHT / _TILE_WIDTH,
+        rx=4,
+        fill=SHADE,
+        fill_opacity=shade,
+        stroke=INK if tried else RULE,
+        stroke_width=2 if tried else None,
+    )
+
+
+def _board_id(board: Board) -> str:
+    return "board-" + board.replace("/", "-")
+
+
+def _board(board: Board, x: float, y: float, width: float) -> Markup:
+    place = f"translate({x} {y}) scale({width / boards.WIDTH:.3f})"
+    return tag("use", href=f"#{_board_id(board)}", transform=place)
+
+
+def _mark(mark: str | None, x: float, y: float) -> Markup:
+    return tag("use", class_="mark", href=f"#mark-{mark or 'none'}", x=x, y=y)
+
+
+def _sample(meaning: str, shade: float = 0, tried: bool = False, mark: str | None = None) -> Figure:
+    shape = _mark(mark, 9, 6.5) if mark else _ground(shade, tried, width=18)
+    return figure([tag("g", shape, transform="translate(1 1)")], 20, 15, meaning)
+
+
+@cache
+def _shapes() -> dict[str, Markup]:
+    def stroke(path: str, colour: str) -> Markup:
+        return tag("path", d=path, fill="none", stroke=colour, stroke_width=1.5)
+
+    def disc(fill: str) -> Markup:
+        return tag("circle", r=5, fill=fill, stroke=ACCENT, stroke_width=1.2)
+
+    shapes = {_board_id(board): boards.board_shapes(board) for board in LONDON.successors} | {
+        "mark-none": Markup(),
+        "mark-known": stroke(_TICK, INK),
+        "mark-inner": disc(ACCENT) + stroke(_TICK, "#fff"),
+        "mark-outer": disc("#fff") + stroke("M-3 0H3M0-3V3", ACCENT),
+    }
+    return {name: tag("g", shape, id=name) for name, shape in shapes.items()}

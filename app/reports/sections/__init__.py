@@ -1,0 +1,1 @@
+"""Each module here writes one part of the report."""

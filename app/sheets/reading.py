@@ -1,0 +1,187 @@
+"""A CSV file or an xlsx workbook, as people save them, read into numbered rows by column."""
+
+import csv
+import io
+import re
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from itertools import islice
+from typing import NamedTuple
+from unicodedata import normalize
+
+from app.errors import InvalidInput, TooLarge
+
+MAX_BYTES = 50_000_000
+MAX_ROWS = 1_000_000
+HEADER_WITHIN = 50
+SEPARATORS = ",;\t|"
+
+Lines = Iterator[list[str]]
+
+
+@dataclass(frozen=True, eq=False)
+class Layout:
+    """The columns that a kind of file has. Names are written as `column_name` gives them."""
+
+    name: str
+    required: tuple[str, ...]
+    optional: tuple[str, ...] = ()
+    aliases: Mapping[str, str] = field(default_factory=dict)
+
+    def columns(self, header: list[str]) -> list[str]:
+        return [self.aliases.get(name, name) for name in map(column_name, header)]
+
+
+class Row(NamedTuple):
+    number: int
+    """As a spreadsheet shows it."""
+    cells: dict[str, str]
+    """Every column of the layout, trimmed. One that the file lacks is empty."""
+
+    def error(self, reason: object) -> InvalidInput:
+        return row_error(self.number, reason)
+
+
+class Sheet(NamedTuple):
+    layout: Layout
+    columns: list[str]
+    """The layout's columns that the file has."""
+    ignored: list[str]
+    """The file's other headings."""
+    rows: Iterator[Row]
+    """Read as they are asked for, so a fault in a row is raised then."""
+
+
+def row_error(number: int, reason: object) -> InvalidInput:
+    return InvalidInput(f"Row {number}: {reason}")
+
+
+def needs_apostrophe(text: str) -> bool:
+    """A spreadsheet would run such a CSV cell. Writing adds an apostrophe and reading drops it."""
+    return text.lstrip("' \t\r\n").startswith(("=", "+", "-", "@"))
+
+
+def column_name(heading: str) -> str:
+    """`Time (ms)`, `timeMs` and `TIME_MS` are all `time_ms`."""
+    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", heading)
+    return "_".join(re.findall(r"[^\W_]+", spaced.lower()))
+
+
+def is_workbook(data: bytes) -> bool:
+    return data.startswith(b"PK\x03\x04")
+
+
+def read_sheet(data: bytes, *layouts: Layout) -> Sheet:
+    """The table under the first row that has all the required columns of one of the layouts."""
+    if len(data) > MAX_BYTES:
+        raise TooLarge(f"The file is larger than {MAX_BYTES // 10**6} MB. Split it.")
+    if data.startswith(b"\xd0\xcf\x11\xe0"):
+        raise InvalidInput("This is an old or password-protected workbook. Save it as plain xlsx.")
+    if not is_workbook(data):
+        return _read_text(data, layouts)
+
+    from app.sheets.workbooks import worksheets
+
+    seen: list[list[str]] = []
+    found = {
+        title: sheet for title, lines in worksheets(data) if (sheet := _table(lines, layouts, seen))
+    }
+    if len(found) > 1:
+        raise InvalidInput(
+            f"The sheets {', '.join(map(repr, found))} all hold such a table. "
+            "Put the rows on one sheet, or keep only the one you mean."
+        )
+    if not found:
+        raise _no_header(layouts, seen)
+    return next(iter(found.values()))
+
+
+def _read_text(data: bytes, layouts: tuple[Layout, ...]) -> Sheet:
+    from charset_normalizer import from_bytes
+
+    not_a_sheet = InvalidInput("This is not a CSV or xlsx file. Save it as xlsx or as CSV UTF-8.")
+    match = from_bytes(data, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1).best()
+    if match is None or "\0" in (text := str(match)):
+        raise not_a_sheet
+    seen: list[list[str]] = []
+    for separator in SEPARATORS:
+        try:
+            if sheet := _table(_lines(text, separator), layouts, seen):
+                return sheet
+        except InvalidInput:
+            # Quotes only make sense with the file's own separator, which may be a later one.
+            if any(_missing(layout, seen[-1]) == [] for layout in layouts if seen):
+                raise
+    raise not_a_sheet if text.strip() and not seen else _no_header(layouts, seen)
+
+
+def _lines(text: str, separator: str) -> Lines:
+    source = io.StringIO(text, newline="")
+    number = 1
+    try:
+        for line in csv.reader(source, delimiter=separator, skipinitialspace=True, strict=True):
+            yield line
+            number += 1
+    except csv.Error as error:
+        raise row_error(number, f"a quotation mark is misplaced ({error}).") from error
+
+
+def _table(lines: Lines, layouts: tuple[Layout, ...], seen: list[list[str]]) -> Sheet | None:
+    for number, header in enumerate(islice(lines, HEADER_WITHIN), 1):
+        seen.append(header)
+        for layout in layouts:
+            if not _missing(layout, header):
+                return _under(header, number, lines, layout)
+    return None
+
+
+def _missing(layout: Layout, header: list[str]) -> list[str]:
+    names = layout.columns(header)
+    return [name for name in layout.required if name not in names]
+
+
+def _under(header: list[str], number: int, lines: Lines, layout: Layout) -> Sheet:
+    known = layout.required + layout.optional
+    names = layout.columns(header)
+    for name in known:
+        if names.count(name) > 1:
+            raise row_error(number, f"more than one column is headed {name}.")
+    places = {name: names.index(name) for name in known if name in names}
+    ignored = [text for text, name in zip(header, names, strict=True) if name and name not in known]
+    return Sheet(layout, list(places), ignored, _rows(header, number, lines, places, known))
+
+
+def _rows(
+    header: list[str], after: int, lines: Lines, places: dict[str, int], known: tuple[str, ...]
+) -> Iterator[Row]:
+    blank = dict.fromkeys(known, "")
+    width = len(header)
+    for number, line in enumerate(lines, after + 1):
+        if number > MAX_ROWS + after:
+            raise TooLarge(f"The file has more than {MAX_ROWS:,} rows. Split it.")
+        # Files that were joined end to end repeat their header.
+        if line == header or not "".join(line).strip():
+            continue
+        row = Row(number, blank.copy())
+        if len(line) != width:
+            if "".join(line[width:]).strip():
+                raise row.error("it has more cells than the header has columns.")
+            line += [""] * (width - len(line))
+        for name, place in places.items():
+            text = normalize("NFC", line[place].strip())
+            guarded = text[:1] == "'" and needs_apostrophe(text)
+            row.cells[name] = text[1:] if guarded else text
+        yield row
+
+
+def _no_header(layouts: tuple[Layout, ...], seen: list[list[str]]) -> InvalidInput:
+    if not any(cell.strip() for line in seen for cell in line):
+        return InvalidInput("The file is empty.")
+    layout, missing = max(
+        ((layout, _missing(layout, line)) for layout in layouts for line in seen),
+        key=lambda pair: 1 - len(pair[1]) / len(pair[0].required),
+    )
+    return InvalidInput(
+        f"No column is headed {' or '.join(missing)}. The header of {layout.name} needs "
+        f"{', '.join(layout.required)}, within the first {HEADER_WITHIN} rows."
+    )

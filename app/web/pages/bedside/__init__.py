@@ -1,0 +1,1 @@
+"""The pages used while a patient plays: theirs, and the examiner's."""

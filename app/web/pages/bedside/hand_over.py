@@ -1,0 +1,71 @@
+"""Giving this device to the patient, and taking it back."""
+
+from typing import Annotated
+
+from fastapi import APIRouter, Form, Request, Response
+
+from app.assessment.events import Count, Skip
+from app.clinic import assessments
+from app.clinic.access import pairing, sign_in
+from app.clinic.access.caller import Caller
+from app.clinic.store.database import Database
+from app.errors import InvalidInput, NotSignedIn, TooManyRequests
+from app.languages import DEFAULT, in_language
+from app.web.dependencies import Config, Db, Field, MaybeSignedIn, Presented, SignedIn
+from app.web.security import browsers
+from app.web.templating import redirect, render, render_refused
+
+router = APIRouter()
+
+
+@router.post("/assessments/{id}/hand-over")
+def hand_over(
+    request: Request,
+    db: Db,
+    settings: Config,
+    browser: Presented,
+    caller: SignedIn,
+    id: str,
+    skip: Annotated[Count | None, Form(description="The trial to skip first.")] = None,
+) -> Response:
+    if skip and not assessments.examine(db, caller, id, Skip(trial=skip)).trial:
+        return redirect(f"/assessments/{id}", "That was the last problem.")
+    device = pairing.hand_over(db, settings, caller, browser, id, browsers.kind_of_device(request))
+    return browsers.become_device(request, redirect(f"/play/{id}"), device.secret)
+
+
+def _in_patients_language(db: Database, device: Caller | None) -> dict[str, object]:
+    id = device and device.role == "device" and device.assessment_id
+    return in_language(assessments.language(db, device, id) if device and id else DEFAULT)
+
+
+@router.get("/unlock")
+def unlock_form(request: Request, db: Db, browser: Presented, caller: MaybeSignedIn) -> Response:
+    if caller and caller.role != "device":
+        return redirect("/")
+    try:
+        name = sign_in.waiting(db, browser, "locked").name
+    except NotSignedIn:
+        return redirect(f"/sign-in?next=/assessments/{caller.assessment_id}" if caller else "/")
+    return render(
+        request, "access/unlock.html", 200, name=name, **_in_patients_language(db, caller)
+    )
+
+
+@router.post("/unlock")
+def unlock(
+    request: Request,
+    db: Db,
+    settings: Config,
+    browser: Presented,
+    caller: MaybeSignedIn,
+    password: Field = "",
+) -> Response:
+    try:
+        admission, id = sign_in.unlock(db, settings, browser, password)
+    except (InvalidInput, TooManyRequests) as error:
+        name = sign_in.waiting(db, browser, "locked").name
+        words = _in_patients_language(db, caller)
+        return render_refused(request, "access/unlock.html", error, name=name, **words)
+    onwards = redirect(f"/assessments/{id}" if id else "/")
+    return browsers.open_account(request, onwards, admission.session)

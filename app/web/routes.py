@@ -1,0 +1,63 @@
+"""Every route of the server. No two match one address, so their order changes no answer."""
+
+from fastapi import Depends, FastAPI
+
+from app.web.api import assessments as assessments_api
+from app.web.api import files as files_api
+from app.web.api import moves as moves_api
+from app.web.api import patients as patients_api
+from app.web.api import protocols as protocols_api
+from app.web.api import reports as reports_api
+from app.web.dependencies import API
+from app.web.pages import (
+    api_docs,
+    assessments,
+    data,
+    home,
+    patient_import,
+    patients,
+    protocols,
+    report,
+)
+from app.web.pages.access import account, admin, sign_in, two_step
+from app.web.pages.bedside import console, hand_over, pairing, play
+from app.web.runtime import health
+from app.web.security import csrf
+
+# Routes are tried in turn, so moves come first.
+_API = (
+    moves_api,
+    assessments_api,
+    files_api,
+    patients_api,
+    protocols_api,
+    reports_api,
+)
+_PAGES = (
+    account,
+    admin,
+    api_docs,
+    assessments,
+    console,
+    data,
+    hand_over,
+    home,
+    pairing,
+    patient_import,
+    patients,
+    play,
+    protocols,
+    report,
+    sign_in,
+    two_step,
+)
+
+
+def add_routes(app: FastAPI) -> None:
+    for module in _API:
+        app.include_router(module.router, prefix=API)
+    app.include_router(health.router)
+    for module in _PAGES:
+        app.include_router(
+            module.router, dependencies=[Depends(csrf.check_form)], include_in_schema=False
+        )

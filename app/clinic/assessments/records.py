@@ -41,6 +41,10 @@ class Record(BaseModel):
     voided_at: datetime | None
     voided_by: str | None
     comments: str | None
+    age_years: int | None = Field(
+        default=None, description="The age at this visit, where it was given without a birth date."
+    )
+    education_years: int | None = Field(default=None, description="As they were at this visit.")
     ability: Ability | None = Field(default=None, description="Of the final result.")
     scale: str | None = Field(default=None, description="Abilities compare only on one scale.")
     flags: list[Flag] = Field(default=[], description="Of the final result.")

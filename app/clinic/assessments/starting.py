@@ -15,6 +15,7 @@ from app.clinic.access.caller import Caller
 from app.clinic.assessments.reading import outcome_of
 from app.clinic.assessments.records import find, history
 from app.clinic.assessments.state import events_of, save
+from app.clinic.patients.visits import at_visit
 from app.clinic.store.database import Database, new_id, now
 from app.clinic.store.tables.records import assessments
 from app.errors import Conflict, InvalidInput, NotFound
@@ -52,7 +53,8 @@ def start(
     id = new_id()
     series = {"patient_id": patient_id, "is_training": training_from is not None}
     with db.write() as conn:
-        patients.find(conn, caller, patient_id, lock=True)  # So that visits are counted in turn.
+        # The lock makes sure that visits are counted in turn.
+        patient = patients.find(conn, caller, patient_id, lock=True)
         protocols.pin(conn, chosen)
         visits = conn.execute(select(func.count(assessments.c.id)).filter_by(**series)).scalar_one()
         row = series | {
@@ -68,7 +70,7 @@ def start(
             "started_at": now(),
             "updated_at": now(),
         }
-        conn.execute(insert(assessments), row | _EMPTY_LOG)
+        conn.execute(insert(assessments), row | at_visit(caller, patient, now()) | _EMPTY_LOG)
         save(conn, caller, id, step)
         action = "assessment.start" if training_from is None else "training.start"
         audit.record(conn, caller, action, subject=id)

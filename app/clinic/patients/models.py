@@ -3,14 +3,17 @@
 import re
 from collections.abc import Mapping
 from datetime import date, datetime, timedelta
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, ConfigDict, Field, field_validator
+from pydantic import BaseModel, ConfigDict, Field, ValidationInfo, field_validator
 
 from app.clinic.fields import Code, Line
 from app.clinic.store.columns import now
 
 Sex = Literal["female", "male", "other"]
+AgeYears = Annotated[int, Field(ge=1, le=120)]
+EducationYears = Annotated[int, Field(ge=0, le=40)]
+DAYS_A_YEAR = 365.25
 _DAY_OR_BLANK = r"\d{4}-\d\d-\d\d|\s*"
 
 
@@ -22,10 +25,28 @@ class PatientFields(BaseModel):
     code: Code = Field(description="Text, unique in the clinic whatever its letter case.")
     name: Line | None = None
     birth_date: date | None = None
+    age_years: AgeYears | None = Field(
+        default=None, description="Today's age in whole years, in place of a birth date."
+    )
     sex: Sex | None = None
-    education_years: int | None = Field(default=None, ge=0, le=40)
+    education_years: EducationYears | None = None
+    is_control: bool = Field(
+        default=False, description="A healthy person, whose first test may be used to fit norms."
+    )
 
-    @field_validator("name", "birth_date", "sex", "education_years", mode="before")
+    @field_validator("is_control", mode="before")
+    @classmethod
+    def _blank_is_no(cls, value: object) -> object:
+        return False if value in ("", None) else value
+
+    @field_validator("age_years")
+    @classmethod
+    def _in_place_of_a_birth_date(cls, age: int | None, info: ValidationInfo) -> int | None:
+        if age is not None and info.data.get("birth_date"):
+            raise ValueError("must be left out when a birth date is given")
+        return age
+
+    @field_validator("name", "birth_date", "age_years", "sex", "education_years", mode="before")
     @classmethod
     def _blank_is_absent(cls, value: object) -> object:
         return None if isinstance(value, str) and not value.strip() else value
@@ -52,11 +73,22 @@ class Patient(PatientFields):
 
     id: str
     created_at: datetime
+    age_noted_on: date | None = Field(
+        default=None,
+        description="The day on which `age_years` was given. It is left out without one.",
+        exclude_if=lambda day: day is None,
+    )
 
     @classmethod
     def from_row(cls, row: Mapping[Any, Any], prefix: str = "") -> "Patient":
         """Not checked again: a stored patient stays readable if a later release is stricter."""
         return cls.model_construct(**{name: row[prefix + name] for name in cls.model_fields})
+
+    def stated_age_on(self, day: date) -> int | None:
+        """The age that was given in years, carried to another day from the middle of that year."""
+        if self.age_years is None or self.age_noted_on is None:
+            return None
+        return max(0, self.age_years + round((day - self.age_noted_on).days / DAYS_A_YEAR))
 
     def age_on(self, day: date) -> int | None:
         if not (born := self.birth_date):

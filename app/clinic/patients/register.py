@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from datetime import date
 from typing import Any
 
 from sqlalchemy import Connection, delete, insert, select, update
@@ -12,6 +13,7 @@ from app.clinic.access.caller import Caller
 from app.clinic.fields import as_id, no_such
 from app.clinic.patients.finding import code_key, existing_codes, search_key
 from app.clinic.patients.models import Patient, PatientFields
+from app.clinic.patients.visits import complete_visits
 from app.clinic.store.database import Database, new_id, now
 from app.clinic.store.tables.records import patients
 from app.errors import Conflict, Unavailable
@@ -44,7 +46,8 @@ def add_many(db: Database, caller: Caller, people: Sequence[PatientFields]) -> l
     """All of them, or none."""
     caller.require("clinician")
     common = {"clinic_id": caller.clinic_id, "created_at": now()}
-    rows = [_columns(fields) | common | {"id": new_id()} for fields in people]
+    today = caller.local(now()).date()
+    rows = [_columns(fields, today) | common | {"id": new_id()} for fields in people]
     if not rows:
         return []
     with _naming_duplicates(db, caller, [fields.code for fields in people]), db.write() as conn:
@@ -61,13 +64,16 @@ def correct(db: Database, caller: Caller, id: str, fields: PatientFields) -> Pat
     """Replaces every field. The audit trail names those that changed, but not their values."""
     with _naming_duplicates(db, caller, [fields.code]), db.write() as conn:
         before = find(conn, caller, id, lock=True)
-        columns = _columns(fields)
+        noted = before.age_noted_on if fields.age_years == before.age_years else None
+        columns = _columns(fields, noted or caller.local(now()).date())
         conn.execute(update(patients).filter_by(id=id).values(columns))
+        after = Patient.from_row(vars(before) | columns)
+        complete_visits(conn, caller, after)
         changed = [
             name for name in PatientFields.model_fields if columns[name] != vars(before)[name]
         ]
         audit.record(conn, caller, "patient.correct", subject=id, detail=", ".join(changed))
-    return Patient.from_row(vars(before) | columns)
+    return after
 
 
 def erase(db: Database, caller: Caller, id: str) -> None:
@@ -86,8 +92,9 @@ def erase(db: Database, caller: Caller, id: str) -> None:
         ) from error
 
 
-def _columns(fields: PatientFields) -> dict[str, Any]:
+def _columns(fields: PatientFields, age_noted_on: date) -> dict[str, Any]:
     given = {name: getattr(fields, name) for name in PatientFields.model_fields}
+    given["age_noted_on"] = None if fields.age_years is None else age_noted_on
     return given | {"code_key": code_key(fields.code), "search_key": search_key(fields)}
 
 

@@ -20,6 +20,7 @@ _ADVICE = {
     "code": "Give a code of up to 64 characters.",
     "name": "Give a name of up to 200 characters, or leave it empty.",
     "birth_date": "Give a date between 1900 and today, or leave it empty.",
+    "age_years": "Give whole years from 1 to 120, and only where there is no date of birth.",
     "sex": "Choose from the list.",
     "education_years": "Give whole years from 0 to 40, or leave it empty.",
 }

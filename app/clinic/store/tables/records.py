@@ -12,6 +12,7 @@ from sqlalchemy import (
     Table,
     Text,
     UniqueConstraint,
+    false,
 )
 
 from app.clinic.store.columns import CompressedText, Id, UtcDateTime, metadata
@@ -29,6 +30,10 @@ patients = Table(
     Column("birth_date", Date),
     Column("sex", Text),
     Column("education_years", Integer),
+    # An age in place of a birth date, and the day on which it was true.
+    Column("age_years", Integer),
+    Column("age_noted_on", Date),
+    Column("is_control", Boolean, nullable=False, server_default=false()),
     Column("created_at", UtcDateTime, nullable=False),
     # The code without letter case.
     Column("code_key", _Key, nullable=False),
@@ -81,6 +86,9 @@ assessments = Table(
     Column("voided_at", UtcDateTime),
     Column("voided_by", Id, ForeignKey("users.id")),
     Column("comments", Text),
+    # As they were at this visit. The age is kept only for a patient without a birth date.
+    Column("age_years", Integer),
+    Column("education_years", Integer),
     # The rest is derived from the log, and written with it, so that a move need not read it.
     Column("progress", Text, nullable=False),
     Column("status", Text, nullable=False),

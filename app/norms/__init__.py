@@ -1,0 +1,1 @@
+"""Reference distributions of scores: fit one, import one, and place a score in one."""

@@ -11,7 +11,7 @@ from app.cli.users import database
 
 if TYPE_CHECKING:
     from app.reports.exports.tables import TableName
-    from app.reports.exports.writing import Format
+    from app.sheets.writing import Format
 
 
 def output_options(command: Callable[..., None]) -> Callable[..., None]:

@@ -3,20 +3,22 @@
 import csv
 import io
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 from itertools import islice
 from typing import NamedTuple
 from unicodedata import normalize
 
 from app.errors import InvalidInput, TooLarge
+from app.sheets.encodings import UNREADABLE, Encoding, decode, unknown_encoding
 
 MAX_BYTES = 50_000_000
 MAX_ROWS = 1_000_000
 HEADER_WITHIN = 50
 SEPARATORS = ",;\t|"
 
-Lines = Iterator[list[str]]
+Line = tuple[int, list[str]]
+"""A row that is not empty: its number as a spreadsheet shows it, and its cells."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,16 +29,18 @@ class Layout:
     required: tuple[str, ...]
     optional: tuple[str, ...] = ()
     aliases: Mapping[str, str] = field(default_factory=dict)
+    spelling: Callable[[str], str] | None = None
+    """This function replaces `column_name` where headings are compared more loosely."""
 
     def columns(self, header: list[str]) -> list[str]:
-        return [self.aliases.get(name, name) for name in map(column_name, header)]
+        return [self.aliases.get(name, name) for name in map(self.spelling or column_name, header)]
 
 
 class Row(NamedTuple):
     number: int
-    """As a spreadsheet shows it."""
+    """The row's number as a spreadsheet shows it."""
     cells: dict[str, str]
-    """Every column of the layout, trimmed. One that the file lacks is empty."""
+    """The trimmed text in every column of the layout. A column that the file lacks is empty."""
 
     def error(self, reason: object) -> InvalidInput:
         return row_error(self.number, reason)
@@ -49,7 +53,18 @@ class Sheet(NamedTuple):
     ignored: list[str]
     """The file's other headings."""
     rows: Iterator[Row]
-    """Read as they are asked for, so a fault in a row is raised then."""
+    """Rows are read as they are asked for, so a fault in a row is raised then."""
+    header: list[str]
+    """All the headings, as the file writes them."""
+
+
+class MissingColumns(InvalidInput):
+    """No row has the columns that the layout requires."""
+
+    def __init__(self, message: str, header: list[str] | None = None) -> None:
+        super().__init__(message)
+        self.header = header or []
+        """The row that looks most like a header, for a person to choose columns from."""
 
 
 def row_error(number: int, reason: object) -> InvalidInput:
@@ -63,7 +78,7 @@ def needs_apostrophe(text: str) -> bool:
 
 def column_name(heading: str) -> str:
     """`Time (ms)`, `timeMs` and `TIME_MS` are all `time_ms`."""
-    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", heading)
+    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", normalize("NFC", heading))
     return "_".join(re.findall(r"[^\W_]+", spaced.lower()))
 
 
@@ -71,15 +86,21 @@ def is_workbook(data: bytes) -> bool:
     return data.startswith(b"PK\x03\x04")
 
 
-def read_sheet(data: bytes, *layouts: Layout) -> Sheet:
-    """The table under the first row that has all the required columns of one of the layouts."""
+def read_sheet(data: bytes, *layouts: Layout, encoding: Encoding | None = None) -> Sheet:
+    """Finds the table under the first row that has all the required columns of one layout.
+
+    A CSV file that is not Unicode needs its `encoding`, unless all that is read of it is ASCII.
+    """
     if len(data) > MAX_BYTES:
         raise TooLarge(f"The file is larger than {MAX_BYTES // 10**6} MB. Split it.")
     if data.startswith(b"\xd0\xcf\x11\xe0"):
         raise InvalidInput("This is an old or password-protected workbook. Save it as plain xlsx.")
-    if not is_workbook(data):
-        return _read_text(data, layouts)
+    if is_workbook(data):
+        return _read_workbook(data, layouts)
+    return _read_text(decode(data, encoding), layouts)
 
+
+def _read_workbook(data: bytes, layouts: tuple[Layout, ...]) -> Sheet:
     from app.sheets.workbooks import worksheets
 
     seen: list[list[str]] = []
@@ -96,12 +117,9 @@ def read_sheet(data: bytes, *layouts: Layout) -> Sheet:
     return next(iter(found.values()))
 
 
-def _read_text(data: bytes, layouts: tuple[Layout, ...]) -> Sheet:
-    from charset_normalizer import from_bytes
-
+def _read_text(text: str, layouts: tuple[Layout, ...]) -> Sheet:
     not_a_sheet = InvalidInput("This is not a CSV or xlsx file. Save it as xlsx or as CSV UTF-8.")
-    match = from_bytes(data, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1).best()
-    if match is None or "\0" in (text := str(match)):
+    if "\0" in text:
         raise not_a_sheet
     seen: list[list[str]] = []
     for separator in SEPARATORS:
@@ -112,22 +130,28 @@ def _read_text(data: bytes, layouts: tuple[Layout, ...]) -> Sheet:
             # Quotes only make sense with the file's own separator, which may be a later one.
             if any(_missing(layout, seen[-1]) == [] for layout in layouts if seen):
                 raise
-    raise not_a_sheet if text.strip() and not seen else _no_header(layouts, seen)
+    raise (
+        not_a_sheet if text.strip(SEPARATORS + ' "\r\n') and not seen else _no_header(layouts, seen)
+    )
 
 
-def _lines(text: str, separator: str) -> Lines:
+def _lines(text: str, separator: str) -> Iterator[Line]:
     source = io.StringIO(text, newline="")
     number = 1
     try:
-        for line in csv.reader(source, delimiter=separator, skipinitialspace=True, strict=True):
-            yield line
+        for cells in csv.reader(source, delimiter=separator, skipinitialspace=True, strict=True):
+            if "".join(cells).strip():
+                yield number, cells
             number += 1
     except csv.Error as error:
         raise row_error(number, f"a quotation mark is misplaced ({error}).") from error
 
 
-def _table(lines: Lines, layouts: tuple[Layout, ...], seen: list[list[str]]) -> Sheet | None:
-    for number, header in enumerate(islice(lines, HEADER_WITHIN), 1):
+def _table(
+    lines: Iterator[Line], layouts: tuple[Layout, ...], seen: list[list[str]]
+) -> Sheet | None:
+    """Looks for a header among the first lines, and notes in `seen` each line that it tried."""
+    for number, header in islice(lines, HEADER_WITHIN):
         seen.append(header)
         for layout in layouts:
             if not _missing(layout, header):
@@ -140,27 +164,30 @@ def _missing(layout: Layout, header: list[str]) -> list[str]:
     return [name for name in layout.required if name not in names]
 
 
-def _under(header: list[str], number: int, lines: Lines, layout: Layout) -> Sheet:
+def _under(header: list[str], number: int, lines: Iterator[Line], layout: Layout) -> Sheet:
     known = layout.required + layout.optional
     names = layout.columns(header)
+    for heading in header:
+        if UNREADABLE in heading:
+            raise unknown_encoding(f"Row {number}:", heading)
     for name in known:
         if names.count(name) > 1:
             raise row_error(number, f"more than one column is headed {name}.")
     places = {name: names.index(name) for name in known if name in names}
     ignored = [text for text, name in zip(header, names, strict=True) if name and name not in known]
-    return Sheet(layout, list(places), ignored, _rows(header, number, lines, places, known))
+    return Sheet(layout, list(places), ignored, _rows(header, lines, places, known), header)
 
 
 def _rows(
-    header: list[str], after: int, lines: Lines, places: dict[str, int], known: tuple[str, ...]
+    header: list[str], lines: Iterator[Line], places: dict[str, int], known: tuple[str, ...]
 ) -> Iterator[Row]:
     blank = dict.fromkeys(known, "")
     width = len(header)
-    for number, line in enumerate(lines, after + 1):
-        if number > MAX_ROWS + after:
+    for count, (number, line) in enumerate(lines, 1):
+        if count > MAX_ROWS:
             raise TooLarge(f"The file has more than {MAX_ROWS:,} rows. Split it.")
         # Files that were joined end to end repeat their header.
-        if line == header or not "".join(line).strip():
+        if line == header:
             continue
         row = Row(number, blank.copy())
         if len(line) != width:
@@ -168,20 +195,28 @@ def _rows(
                 raise row.error("it has more cells than the header has columns.")
             line += [""] * (width - len(line))
         for name, place in places.items():
-            text = normalize("NFC", line[place].strip())
-            guarded = text[:1] == "'" and needs_apostrophe(text)
-            row.cells[name] = text[1:] if guarded else text
+            text = line[place].strip()
+            if not text.isascii():
+                if UNREADABLE in text:
+                    raise unknown_encoding(f"Row {number}:", text)
+                text = normalize("NFC", text)
+            row.cells[name] = text[1:] if text[:1] == "'" and needs_apostrophe(text) else text
         yield row
 
 
 def _no_header(layouts: tuple[Layout, ...], seen: list[list[str]]) -> InvalidInput:
-    if not any(cell.strip() for line in seen for cell in line):
+    if not seen:
         return InvalidInput("The file is empty.")
+    widest = max(seen, key=lambda line: sum(map(bool, line)))
+    for heading in widest:
+        if UNREADABLE in heading:
+            return unknown_encoding("In the header,", heading)
     layout, missing = max(
         ((layout, _missing(layout, line)) for layout in layouts for line in seen),
         key=lambda pair: 1 - len(pair[1]) / len(pair[0].required),
     )
-    return InvalidInput(
+    return MissingColumns(
         f"No column is headed {' or '.join(missing)}. The header of {layout.name} needs "
-        f"{', '.join(layout.required)}, within the first {HEADER_WITHIN} rows."
+        f"{', '.join(layout.required)}, within the first {HEADER_WITHIN} rows.",
+        widest,
     )

@@ -20,7 +20,7 @@ MAX_COLUMNS = 500
 warnings.filterwarnings("ignore", module="openpyxl")
 
 
-def worksheets(data: bytes) -> list[tuple[str, Iterator[list[str]]]]:
+def worksheets(data: bytes) -> list[tuple[str, Iterator[tuple[int, list[str]]]]]:
     """The title and the lines of each visible sheet. Lines are streamed, empty ones included."""
     with _readable():
         with zipfile.ZipFile(io.BytesIO(data)) as archive:
@@ -44,12 +44,13 @@ def _readable() -> Iterator[None]:
         raise InvalidInput("The workbook cannot be read. Save it again as xlsx or CSV.") from error
 
 
-def _lines(sheet: Any) -> Iterator[list[str]]:
+def _lines(sheet: Any) -> Iterator[tuple[int, list[str]]]:
     # Some writers state a wrong size, which would cut rows off.
     sheet.reset_dimensions()
     with _readable():
-        for cells in sheet.iter_rows():
-            yield [_text(cell) for cell in cells[:MAX_COLUMNS]]
+        for number, cells in enumerate(sheet.iter_rows(), 1):
+            if "".join(line := [_text(cell) for cell in cells[:MAX_COLUMNS]]).strip():
+                yield number, line
 
 
 def _text(cell: Any) -> str:

@@ -13,10 +13,10 @@ from app.clinic import assessments, protocols
 from app.clinic.audit import search
 from app.paths import ROOT
 from app.protocols.library import DEFAULT, shipped
-from app.reports.exports import writing
 from app.reports.exports.stored import export, stored_tables
 from app.reports.exports.tables import dictionary
 from app.research.score import score_file
+from app.sheets import writing
 from tests.support.files import table
 from tests.support.records import API, add_patient, answer, best_move, played
 

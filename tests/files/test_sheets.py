@@ -28,7 +28,7 @@ SAVED = {
     "semicolons": as_csv(ROWS, delimiter=";"),
     "quoted semicolons": as_csv(ROWS, delimiter=";", quoting=1),
     "Excel's Unicode text": as_csv(ROWS, "utf-16", delimiter="\t"),
-    "Windows": as_csv(ROWS, "cp1252"),
+    "Windows title": "Übersicht\r\n".encode("cp1252") + as_csv(ROWS),
     "byte order mark": as_csv(ROWS, "utf-8-sig"),
     "old Mac line ends": as_csv(ROWS, lineterminator="\r"),
     "sep line": b"sep=;\r\n" + as_csv(ROWS, delimiter=";"),

@@ -8,7 +8,8 @@ from app.clinic.access.caller import Caller
 from app.clinic.store.database import Database
 from app.reports.exports import columns
 from app.reports.exports.tables import Case, ExportTable, TableName, tables_with
-from app.reports.exports.writing import Format, write
+from app.reports.exports.writing import write
+from app.sheets.writing import Format
 
 
 def stored_tables(identified: bool) -> list[ExportTable]:

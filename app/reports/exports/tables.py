@@ -9,10 +9,10 @@ from app.assessment.result import MoveRecord, Result, TrialRecord
 from app.reports.exports import columns
 from app.reports.exports.columns import Column
 from app.research.trails.own import UNDER_WAY
+from app.sheets.writing import Cell, Tab
 
-Cell = str | int | float | None
 TableName = Literal["results", "trials", "moves", "dictionary"]
-DICTIONARY_HEADER = ["column", "tables", "meaning"]
+DICTIONARY = Tab("dictionary", ("column", "tables", "meaning"), widths=(24, 22, 110))
 
 
 class Case(NamedTuple):
@@ -44,6 +44,10 @@ class ExportTable:
     @property
     def columns(self) -> tuple[Column, ...]:
         return self.per_visit + self.per_trial + self.per_event + self.last
+
+    @property
+    def tab(self) -> Tab:
+        return Tab(self.name, [column.name for column in self.columns])
 
     def rows(self, case: Case) -> Iterator[list[Cell]]:
         first, last = _cells(case, self.per_visit), _cells(case, self.last)

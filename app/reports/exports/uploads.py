@@ -10,8 +10,9 @@ from app.clinic.access.caller import Caller
 from app.clinic.store.database import Database
 from app.reports.exports.summary import summarise
 from app.reports.exports.tables import Case, TableName, tables_with
-from app.reports.exports.writing import Format, json_list, write
+from app.reports.exports.writing import json_list, write
 from app.research.score import score_file
+from app.sheets.writing import Format
 
 Answer = Literal["json", Format]
 

@@ -12,8 +12,8 @@ from app.clinic.access.caller import Caller
 from app.clinic.store.database import Database
 from app.reports.exports import patient, stored, uploads
 from app.reports.exports.tables import TableName
-from app.reports.exports.writing import Format
 from app.sheets.reading import is_workbook
+from app.sheets.writing import Format
 from app.web.dependencies import Config, Db, SignedIn
 from app.web.downloads import Download, documented
 from app.web.runtime.jobs import run_job

@@ -9,7 +9,7 @@ from app.errors import InvalidInput, TooLarge, TooManyRequests
 from app.reports.exports import uploads
 from app.reports.exports.stored import stored_tables
 from app.reports.exports.tables import TableName, dictionary
-from app.reports.exports.writing import Format
+from app.sheets.writing import Format
 from app.web.api.files import export_assessments, score_trails, scoring
 from app.web.dependencies import Db, Field, SignedIn
 from app.web.templating import render, render_refused

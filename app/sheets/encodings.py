@@ -1,0 +1,58 @@
+"""The text of a CSV file. Only Unicode says what its bytes mean, and no encoding is guessed."""
+
+import codecs
+from typing import Literal
+
+from app.errors import InvalidInput
+
+Encoding = Literal[
+    "windows-1252",
+    "windows-1250",
+    "windows-1254",
+    "windows-1257",
+    "windows-1251",
+    "windows-1253",
+    "windows-1255",
+    "windows-1256",
+    "macintosh",
+    "cp850",
+    "cp932",
+    "gb18030",
+    "cp950",
+    "cp949",
+]
+ENCODINGS: dict[Encoding, str] = {
+    "windows-1252": "Western European",
+    "windows-1250": "Central European",
+    "windows-1254": "Turkish",
+    "windows-1257": "Baltic",
+    "windows-1251": "Cyrillic",
+    "windows-1253": "Greek",
+    "windows-1255": "Hebrew",
+    "windows-1256": "Arabic",
+    "macintosh": "Mac Roman",
+    "cp850": "MS-DOS",
+    "cp932": "Japanese",
+    "gb18030": "Simplified Chinese",
+    "cp950": "Traditional Chinese",
+    "cp949": "Korean",
+}
+UNREADABLE = "\ufffd"
+"""This character stands in the text for each byte that the encoding does not explain."""
+
+
+class UnknownEncoding(InvalidInput):
+    """A cell cannot be read until someone says which encoding the file has."""
+
+
+def decode(data: bytes, encoding: Encoding | None) -> str:
+    wide = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+    return data.decode("utf-16" if wide else encoding or "utf-8-sig", errors="replace")
+
+
+def unknown_encoding(place: str, text: str) -> UnknownEncoding:
+    return UnknownEncoding(
+        f"{place} the letters of {text[:40].replace(UNREADABLE, '?')!r} cannot be read with "
+        "certainty, because the file is not UTF-8 and does not say which encoding it has. "
+        "Save it as xlsx or as CSV UTF-8, or name its encoding."
+    )

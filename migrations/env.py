@@ -7,9 +7,9 @@ The product passes its own connection, locked and in a transaction. A developer'
 from alembic import context
 from sqlalchemy import Connection
 
+from app.clinic.store import tables  # noqa: F401
 from app.clinic.store.database import Database, metadata
 from app.clinic.store.engines import database_url
-from app.clinic.store.tables import access, records  # noqa: F401
 from app.settings import Settings
 
 

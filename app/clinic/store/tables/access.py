@@ -37,6 +37,10 @@ users = Table(
     Column("password_hash", Text),  # Argon2id. Empty until an invitation is taken up.
     Column("totp_secret", Text),
     Column("totp_step", BigInteger, nullable=False, default=0),  # Of the last code accepted.
+    # For single sign-on: a digest of the clinic, the provider and its name for the person,
+    # and the time at which the provider last authenticated them, by the provider's clock.
+    Column("identity", String(64), index=True, unique=True),
+    Column("authenticated_at", UtcDateTime),
     Column("created_at", UtcDateTime, nullable=False),
 )
 
@@ -78,4 +82,5 @@ audit_log = Table(
     Column("detail", Text, nullable=False),
     Index(None, "clinic_id", "id"),
     Index(None, "subject", "id"),
+    Index(None, "action", "at"),
 )

@@ -12,9 +12,10 @@ from app.puzzles.space import ProblemSpace
 
 def classic_measures(protocol: Protocol, trials: Sequence[TrialRecord]) -> Classic:
     first = first_attempts(trials)
+    later = [trial for trial in trials if trial.phase == "test" and trial.attempt > 1]
     ended = [trial for trial in first if trial.ended]
     solved = [trial for trial in ended if trial.solved]
-    movement = _median(_duration(t) for t in trials if t.phase == "copying" and t.minimal)
+    movement = _median(t.moves[-1].time_ms for t in trials if t.phase == "copying" and t.minimal)
     attempts = protocol.administration.attempts
     points = sum(
         max(attempts + 1 - trial.attempt, 0)
@@ -30,6 +31,7 @@ def classic_measures(protocol: Protocol, trials: Sequence[TrialRecord]) -> Class
         planning_ms=_median(trial.planning_ms for trial in ended),
         execution_ms=_median(trial.execution_ms for trial in ended),
         rule_violations=sum(trial.violations for trial in first),
+        later_rule_violations=sum(trial.violations for trial in later) if attempts > 1 else None,
         put_backs=sum(trial.put_backs for trial in first),
         movement_ms=movement,
         thinking_ms=None
@@ -40,12 +42,8 @@ def classic_measures(protocol: Protocol, trials: Sequence[TrialRecord]) -> Class
     )
 
 
-def _duration(trial: TrialRecord) -> int | None:
-    return trial.moves[-1].time_ms if trial.moves else None
-
-
 def _thinking(space: ProblemSpace, trial: TrialRecord, movement_ms: int) -> int | None:
-    """Move by move, since a planned move is quicker than a copied one and must cancel no pause."""
+    """Subtract move by move, so that a quick planned move cannot cancel a pause before another."""
     times = trail_of(space, trial).times_ms
     beyond = (max(end - start - movement_ms, 0) for start, end in pairwise([0, *times]))
     return sum(beyond) if times else None

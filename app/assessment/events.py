@@ -4,18 +4,34 @@ from typing import Annotated, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, TypeAdapter
 
+from app.protocols.schema import Puzzle, problem_space
 from app.puzzles.space import Board
+from app.puzzles.towers import PEGS, Tower
 
 MAX_EVENTS_PER_TRIAL = 500
 MAX_TIME_MS = 2**31 - 1
 
-Peg = Annotated[int, Field(ge=1, le=3, strict=True)]
+Peg = Annotated[int, Field(ge=min(PEGS), le=max(PEGS), strict=True)]
 Count = Annotated[int, Field(ge=1, le=1_000_000, strict=True)]
 Milliseconds = Annotated[int, Field(ge=0, le=MAX_TIME_MS, strict=True)]
 Text = Annotated[str, Field(min_length=1, max_length=2000, pattern=r"^[^\x00]*$")]
 
 Phase = Literal["practice", "copying", "test", "training"]
-Ending = Literal["solved", "first_error", "move_limit", "event_limit", "skipped", "stopped"]
+Ending = Literal[
+    "solved",
+    "first_error",
+    "move_limit",
+    "event_limit",
+    "gave_up",
+    "could_not_solve",
+    "time_limit",
+    "skipped",
+    "stopped",
+]
+STUCK: tuple[Ending, ...] = ("gave_up", "could_not_solve", "time_limit")
+"""These endings are failures even if no move was made."""
+CUT_SHORT: tuple[Ending, ...] = ("skipped", "stopped")
+"""These endings are interruptions, which say nothing about the patient."""
 StopRule = Literal["precision", "maximum_length", "no_problem_left", "discontinued"]
 
 
@@ -25,7 +41,7 @@ class _Event(BaseModel):
 
 class _FromDevice(_Event):
     seq: Count = Field(description="The view's `next_seq`. It makes resending safe.")
-    time_ms: Milliseconds = Field(description="Since the trial was shown, gaps left out.")
+    time_ms: Milliseconds = Field(description="The time since the trial was shown, without gaps.")
     trial: Count | None = Field(
         None,
         description="The trial that was on screen. If the examiner has ended it meanwhile, "
@@ -34,7 +50,8 @@ class _FromDevice(_Event):
     set_aside: bool = Field(
         False,
         strict=True,
-        description="Made on a board that another device had changed: stored, never applied.",
+        description="The event happened on a board that another device had since changed. "
+        "It is stored, but never applied.",
     )
 
     def belongs_to(self, current: "TrialStarted | None") -> bool:
@@ -42,7 +59,7 @@ class _FromDevice(_Event):
 
 
 class Move(_FromDevice):
-    """A ball lifted and dropped: a legal move, a put-back or a rule violation."""
+    """The patient lifted a ball and dropped it: a legal move, a put-back or a rule violation."""
 
     kind: Literal["move"] = "move"
     from_peg: Peg
@@ -52,7 +69,7 @@ class Move(_FromDevice):
 
 
 class Gap(_FromDevice):
-    """Time during which the patient could not work on the problem, or was cut off."""
+    """For a while the patient could not work on the problem, or the device was offline."""
 
     kind: Literal["gap"] = "gap"
     cause: Literal["focus", "reload", "network"]
@@ -63,60 +80,113 @@ class Hint(_FromDevice):
     """In training, the patient was shown the next move or the whole solution."""
 
     kind: Literal["hint"] = "hint"
+    shown: Literal["move", "solution"] = "move"
+
+
+class GiveUp(_FromDevice):
+    """The patient said that they cannot do this problem. The trial ends as a failure."""
+
+    kind: Literal["give_up"] = "give_up"
+
+
+class TimeUp(_FromDevice):
+    """The device's clock reached the trial's time limit. The trial ends as a failure."""
+
+    kind: Literal["time_up"] = "time_up"
 
 
 class Pause(_Event):
+    """The examiner covered the patient's board and stopped its clock."""
+
     kind: Literal["pause"] = "pause"
 
 
 class Resume(_Event):
+    """The examiner ended a pause."""
+
     kind: Literal["resume"] = "resume"
 
 
 class Skip(_Event):
-    """Names its trial, so that a second click does not skip the next problem too."""
+    """The examiner ended a trial because of an interruption. That is no failure."""
 
     kind: Literal["skip"] = "skip"
-    trial: Count
+    trial: Count = Field(description="Naming it keeps a second click from ending the next too.")
+
+
+class CouldNotSolve(_Event):
+    """The examiner ended a trial because the patient was stuck. That is a failure."""
+
+    kind: Literal["could_not_solve"] = "could_not_solve"
+    trial: Count = Field(description="Naming it keeps a second click from ending the next too.")
 
 
 class Note(_Event):
+    """The examiner wrote down an observation."""
+
     kind: Literal["note"] = "note"
     text: Text
 
 
 class Stop(_Event):
+    """The examiner ended the whole assessment."""
+
     kind: Literal["stop"] = "stop"
     reason: Text
 
 
+class DeviceJoined(_Event):
+    """A device was given the assessment, and takes over the clock of the one before it."""
+
+    kind: Literal["device_joined"] = "device_joined"
+    given: Literal["same_device", "second_device"]
+    device: str = Field(description="The kind of browser and system.")
+    time_ms: Milliseconds = Field(0, description="How long the trial had been in view.")
+    lift_ms: Milliseconds | None = Field(None, description="When a ball still held was lifted.")
+
+
 class TrialStarted(_Event):
-    """The log keeps each choice of problem, so that reading it never depends on choosing again."""
+    """A problem was chosen. The log keeps each choice, so that reading it never chooses again."""
 
     kind: Literal["trial_started"] = "trial_started"
     number: int
-    """Counts every trial shown, in any phase."""
+    """This counts every trial shown, in any phase."""
     phase: Phase
     start: Board
     goal: Board
     attempt: int = 1
     move_limit: int | None = None
     ends_at_error: bool = False
+    puzzle: Puzzle = "london"
+    """This is the protocol's puzzle, which lets a log be read without its protocol."""
+
+    @property
+    def tower(self) -> Tower:
+        space = problem_space(self.puzzle)
+        assert isinstance(space, Tower)
+        return space
 
 
 class TrialEnded(_Event):
+    """A trial is over."""
+
     kind: Literal["trial_ended"] = "trial_ended"
     number: int
     ending: Ending
+    time_ms: int | None = Field(
+        None, description="How long the trial had been in view, if the examiner ended it."
+    )
 
 
 class Completed(_Event):
+    """One of the protocol's rules ended the assessment."""
+
     kind: Literal["completed"] = "completed"
     rule: StopRule
 
 
-DeviceEvent = Move | Gap | Hint
-ExaminerEvent = Pause | Resume | Skip | Note | Stop
-Event = DeviceEvent | ExaminerEvent | TrialStarted | TrialEnded | Completed
+DeviceEvent = Move | Gap | Hint | GiveUp | TimeUp
+ExaminerEvent = Pause | Resume | Skip | CouldNotSolve | Note | Stop
+Event = DeviceEvent | ExaminerEvent | DeviceJoined | TrialStarted | TrialEnded | Completed
 
 EVENT: TypeAdapter[Event] = TypeAdapter(Annotated[Event, Field(discriminator="kind")])

@@ -1,19 +1,21 @@
-"""One event in, and what to append to the log out."""
+"""The course of an assessment: given one event, what is to be appended to its log."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import reduce
 
 from app.assessment.events import (
     Completed,
+    CouldNotSolve,
     DeviceEvent,
     Ending,
     Event,
     ExaminerEvent,
+    GiveUp,
     Hint,
     Note,
     Skip,
     Stop,
+    TimeUp,
     TrialEnded,
 )
 from app.assessment.findings import estimate_of
@@ -28,20 +30,28 @@ from app.protocols.schema import Protocol
 
 MAX_EVENTS = 50_000
 
+_ENDINGS: dict[type[Event], Ending] = {
+    GiveUp: "gave_up",
+    TimeUp: "time_limit",
+    CouldNotSolve: "could_not_solve",
+    Skip: "skipped",
+    Stop: "stopped",
+}
+
 
 @dataclass(frozen=True)
-class Step:
-    """To be stored in one transaction."""
+class Advance:
+    """Events and what follows from them, which are stored in one transaction."""
 
     events: list[Event]
     progress: Progress
     estimate: Estimate | None = None
-    """Given when a problem of the test has ended."""
+    """This is given when a problem of the test has ended."""
     result: Result | None = None
-    """Given when the assessment has ended."""
+    """This is given when the assessment has ended."""
 
 
-def begin(protocol: Protocol, setup: Setup) -> Step:
+def begin(protocol: Protocol, setup: Setup) -> Advance:
     if not protocol.playable:
         raise InvalidInput(f"{protocol.name} is not a Tower of London protocol and cannot be given")
     step = _move_on(protocol, setup, Progress(), [], [])
@@ -56,38 +66,47 @@ def advance(
     progress: Progress,
     event: DeviceEvent | ExaminerEvent,
     log: Callable[[], Sequence[Event]],
-) -> Step:
-    """`log` gives the events before this one. It is read only when a trial ends."""
-    _check(progress, event, setup)
+    shown_ms: int | None = None,
+) -> Advance:
+    """Work out what one event leads to.
+
+    `log` gives the events before this one, and is called only when a trial ends. `shown_ms` is
+    how long the trial has been in view, which an examiner's action does not say itself.
+    """
+    _check(protocol, setup, progress, event)
     after = progress.after(event)
-    ending: Ending | None = after.ending
-    if isinstance(event, Skip | Stop):
-        ending = "skipped" if isinstance(event, Skip) else "stopped"
+    too_late = isinstance(event, DeviceEvent) and not event.belongs_to(progress.trial)
+    ending = None if too_late else _ENDINGS.get(type(event)) or after.ending
     if ending is None:
-        return Step([event], after)
-    events: list[Event] = [event, TrialEnded(number=progress.trials, ending=ending)]
+        return Advance([event], after)
+    events: list[Event] = [
+        event,
+        TrialEnded(number=progress.trials, ending=ending, time_ms=shown_ms),
+    ]
     if isinstance(event, Stop):
         result = result_of(protocol, [*log(), *events])
-        return Step(events, after.after(events[-1]), result=result)
+        return Advance(events, after.after(events[-1]), result=result)
     return _move_on(protocol, setup, progress, log(), events)
 
 
 def _move_on(
     protocol: Protocol, setup: Setup, progress: Progress, log: Sequence[Event], events: list[Event]
-) -> Step:
+) -> Advance:
     trials = trials_of([*log, *events])
     posterior = posterior_of(protocol, [trials])
     following = next_trial(protocol, setup, trials, posterior)
     events = [*events, following]
-    return Step(
+    return Advance(
         events,
-        reduce(Progress.after, events, progress),
+        progress.after(*events),
         estimate_of(protocol, posterior) if trials and trials[-1].phase == "test" else None,
         result_of(protocol, [*log, *events]) if isinstance(following, Completed) else None,
     )
 
 
-def _check(progress: Progress, event: DeviceEvent | ExaminerEvent, setup: Setup) -> None:
+def _check(
+    protocol: Protocol, setup: Setup, progress: Progress, event: DeviceEvent | ExaminerEvent
+) -> None:
     # What was typed or played before the end must not be lost for arriving after it.
     kept_anyway = isinstance(event, Note)
     if isinstance(event, DeviceEvent):
@@ -97,10 +116,14 @@ def _check(progress: Progress, event: DeviceEvent | ExaminerEvent, setup: Setup)
             raise Conflict(f"trial {event.trial} has not begun")
         if isinstance(event, Hint) and setup.train_from is None:
             raise InvalidInput("only a training run has hints")
+        if isinstance(event, TimeUp):
+            limit = protocol.administration.time_limit_ms
+            if limit is None or event.time_ms < limit:
+                raise InvalidInput("the trial has not reached a time limit")
         kept_anyway = event.trial is not None
     if progress.status != "in_progress" and not kept_anyway:
         raise Conflict(f"the assessment is {progress.status}")
-    if isinstance(event, Skip) and event.trial != progress.trials:
+    if isinstance(event, Skip | CouldNotSolve) and event.trial != progress.trials:
         raise Conflict(f"trial {event.trial} is not the current one")
     if progress.version >= MAX_EVENTS and not isinstance(event, Stop):
         raise TooLarge(f"an assessment may have at most {MAX_EVENTS:,} events")

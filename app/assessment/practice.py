@@ -4,16 +4,15 @@ from collections.abc import Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
-from app.assessment.events import Phase
+from app.assessment.events import CUT_SHORT, Phase
 from app.assessment.result import TrialRecord
 from app.protocols.schema import Protocol
 from app.puzzles.space import Problem
-from app.puzzles.towers import LONDON
 
 # Someone who cannot learn the rules must not be kept at it; the result is flagged instead.
 MOST_ATTEMPTS = 3
 _PRACTICE_MOVES = (1, 2, 2, 3)
-# One move between each two pegs, in each direction.
+# These boards lead through one move between each two pegs, in each direction.
 _COPYING = ("RG/B/", "RG//B", "R/G/B", "R/GB/", "/GB/R", "B/G/R", "BR/G/")
 
 
@@ -28,9 +27,10 @@ class Choice(NamedTuple):
 def practice_problems(protocol: Protocol) -> list[Problem]:
     if protocol.administration.practice:
         return [Problem.parse(name) for name in protocol.administration.practice]
-    shapes = sorted({LONDON.renamed(board, board) for board in LONDON.moves}, reverse=True)
+    space = protocol.space
+    shapes = sorted({space.renamed(board, board) for board in space.successors}, reverse=True)
     goal = min(shapes, key=lambda shape: shape in protocol.domain.goals)
-    starts = list(LONDON.toward(goal).distance.items())
+    starts = list(space.toward(goal).distance.items())
     problems: list[Problem] = []
     for moves in _PRACTICE_MOVES:
         fitting = (Problem(start, goal) for start, distance in starts if distance == moves)
@@ -40,7 +40,7 @@ def practice_problems(protocol: Protocol) -> list[Problem]:
 
 def next_practice(protocol: Protocol, trials: Sequence[TrialRecord]) -> Choice | None:
     done = [trial for trial in trials if trial.phase == "practice"]
-    if done and _needs_repeating(done[-1]) and done[-1].attempt < MOST_ATTEMPTS:
+    if done and _not_passed(done[-1]) and not _was_last_attempt(done[-1]):
         return Choice(Problem(done[-1].start, done[-1].goal), "practice", done[-1].attempt + 1)
     left = practice_problems(protocol)[sum(trial.attempt == 1 for trial in done) :]
     return Choice(left[0], "practice") if left else None
@@ -52,13 +52,14 @@ def next_copying(trials: Sequence[TrialRecord]) -> Choice | None:
 
 
 def practice_failed(trials: Sequence[TrialRecord]) -> bool:
-    return any(
-        trial.phase == "practice" and trial.attempt == MOST_ATTEMPTS and _needs_repeating(trial)
-        for trial in trials
-    )
+    return any(t.phase == "practice" and _was_last_attempt(t) and _not_passed(t) for t in trials)
 
 
-def _needs_repeating(trial: TrialRecord) -> bool:
+def _was_last_attempt(trial: TrialRecord) -> bool:
+    return trial.stuck or trial.attempt >= MOST_ATTEMPTS
+
+
+def _not_passed(trial: TrialRecord) -> bool:
     """The rules are understood once the goal is reached without breaking one."""
-    patient_ended_it = trial.ending not in (None, "skipped", "stopped")
-    return patient_ended_it and (not trial.solved or trial.violations > 0)
+    played_out = trial.ending not in (None, *CUT_SHORT)
+    return played_out and (not trial.solved or trial.violations > 0)

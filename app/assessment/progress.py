@@ -1,15 +1,15 @@
-"""Where an assessment stands: the fold of its log, small enough to store beside it."""
+"""Where an assessment stands. This is the only code that applies an event to a board."""
 
-from collections.abc import Iterable
-from functools import reduce
-from typing import Any, Literal
+from typing import Literal
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel
 
 from app.assessment.events import (
+    CUT_SHORT,
     MAX_EVENTS_PER_TRIAL,
     Completed,
     DeviceEvent,
+    DeviceJoined,
     Ending,
     Event,
     Move,
@@ -21,37 +21,67 @@ from app.assessment.events import (
     TrialStarted,
 )
 from app.puzzles.space import Board
-from app.puzzles.towers import LONDON, Violation
+from app.puzzles.towers import Violation
 
 Status = Literal["in_progress", "completed", "stopped"]
 Outcome = Literal["minimal", "solved", "unsolved", "cut_short"]
 
 
 class Progress(BaseModel):
-    model_config = ConfigDict(frozen=True)
+    """The state after a log's last event. It is stored, so that a move need not read the log."""
 
     status: Status = "in_progress"
     version: int = 0
-    """The length of the log."""
+    """This is the length of the log."""
     next_seq: int = 1
     paused: bool = False
     trials: int = 0
     rules_broken: tuple[Violation, ...] = ()
     previous: tuple[Phase, Outcome] | None = None
-    """The latest trial that ended."""
+    """This is how the latest finished trial went."""
 
     trial: TrialStarted | None = None
     board: Board = ""
     moves: int = 0
     events: int = 0
     time_ms: int = 0
+    lift_ms: int | None = None
+    """The patient was holding a ball since then when they changed device."""
 
-    def after(self, event: Event) -> "Progress":
-        return self.model_copy(update={"version": self.version + 1, **self._changes(event)})
+    def after(self, *events: Event) -> "Progress":
+        """Return the progress after these events, and leave this one as it is."""
+        following = self.model_copy()
+        for event in events:
+            following.apply(event)
+        return following
+
+    def apply(self, event: Event) -> None:
+        """Move on by one event, in place."""
+        self.version += 1
+        if isinstance(event, DeviceEvent):
+            self.next_seq = event.seq + 1
+            if self.trial and event.belongs_to(self.trial):
+                self._play(self.trial, event)
+            return
+        match event:
+            case TrialStarted():
+                self.trial, self.trials, self.board = event, event.number, event.start
+                self.moves, self.events, self.time_ms, self.lift_ms = 0, 0, 0, None
+            case TrialEnded() if self.trial:
+                self.previous = self.trial.phase, self._outcome(self.trial, event.ending)
+                self.trial, self.time_ms = None, max(self.time_ms, event.time_ms or 0)
+            case DeviceJoined():
+                self.time_ms, self.lift_ms = max(self.time_ms, event.time_ms), event.lift_ms
+            case Pause() | Resume():
+                self.paused = isinstance(event, Pause)
+            case Stop():
+                self.status, self.paused = "stopped", False
+            case Completed():
+                self.status, self.paused = "completed", False
 
     @property
     def ending(self) -> Ending | None:
-        """Why the current trial is over, if the patient's moves have made it so."""
+        """Say why the current trial is over, if the patient's moves have ended it."""
         if self.trial is None:
             return None
         if self.board == self.trial.goal:
@@ -62,48 +92,24 @@ class Progress(BaseModel):
             return "move_limit"
         return "event_limit" if self.events >= MAX_EVENTS_PER_TRIAL else None
 
-    def _changes(self, event: Event) -> dict[str, Any]:
-        match event:
-            case _ if isinstance(event, DeviceEvent):
-                return {"next_seq": event.seq + 1, **self._played(event)}
-            case TrialStarted():
-                fresh = {"board": event.start, "moves": 0, "events": 0, "time_ms": 0}
-                return {"trial": event, "trials": event.number, **fresh}
-            case TrialEnded() if self.trial:
-                previous = self.trial.phase, self._outcome(self.trial, event.ending)
-                return {"trial": None, "previous": previous}
-            case Pause() | Resume():
-                return {"paused": isinstance(event, Pause)}
-            case Stop():
-                return {"status": "stopped", "paused": False}
-            case Completed():
-                return {"status": "completed", "paused": False}
-        return {}
-
-    def _played(self, event: DeviceEvent) -> dict[str, Any]:
-        if not event.belongs_to(self.trial):
-            return {}
-        changes: dict[str, Any] = {
-            "events": self.events + 1,
-            "time_ms": max(self.time_ms, event.time_ms),
-        }
-        if isinstance(event, Move):
-            board = LONDON.after(self.board, event.from_peg, event.to_peg)
-            changes |= {"board": board, "moves": self.moves + (board != self.board)}
-            broken = LONDON.violation(self.board, event.from_peg, event.to_peg)
-            if broken and broken not in self.rules_broken:
-                changes["rules_broken"] = (*self.rules_broken, broken)
-        return changes
+    def _play(self, trial: TrialStarted, event: DeviceEvent) -> None:
+        self.events += 1
+        self.time_ms = max(self.time_ms, event.time_ms)
+        if not isinstance(event, Move):
+            return
+        self.lift_ms = None
+        tower, pegs = trial.tower, (event.from_peg, event.to_peg)
+        board = tower.after(self.board, *pegs)
+        if board != self.board:
+            self.board, self.moves = board, self.moves + 1
+        elif (broken := tower.violation(board, *pegs)) and broken not in self.rules_broken:
+            self.rules_broken = (*self.rules_broken, broken)
 
     def _outcome(self, trial: TrialStarted, ending: Ending) -> Outcome:
         if ending == "solved":
             return "solved" if self._wasted_moves(trial) else "minimal"
-        return "cut_short" if ending in ("skipped", "stopped") else "unsolved"
+        return "cut_short" if ending in CUT_SHORT else "unsolved"
 
     def _wasted_moves(self, trial: TrialStarted) -> int:
-        distance = LONDON.toward(trial.goal).distance
+        distance = trial.tower.toward(trial.goal).distance
         return self.moves + distance[self.board] - distance[trial.start]
-
-
-def replay(events: Iterable[Event]) -> Progress:
-    return reduce(Progress.after, events, Progress())

@@ -7,7 +7,7 @@ from typing import Literal
 
 from pydantic import BaseModel, Field, computed_field
 
-from app.assessment.events import Ending, Phase, StopRule
+from app.assessment.events import STUCK, Ending, Phase, StopRule
 from app.puzzles.space import Board
 from app.puzzles.towers import Violation
 
@@ -59,8 +59,17 @@ class TrialRecord(BaseModel):
     put_backs: int
     planning_ms: int | None = Field(description="Until the first lift, or else the first drop.")
     execution_ms: int | None = Field(description="From then until the last move.")
+    duration_ms: int | None = Field(
+        default=None, description="The time sat: from when the trial was shown until it ended."
+    )
     gap_ms: int = Field(description="Time away, which no other time includes.")
-    hints: int
+    hints: int = Field(description="How often the next move was shown, in training.")
+    replays: int = Field(default=0, description="How often a whole solution was asked for.")
+
+    @property
+    def stuck(self) -> bool:
+        """The patient gave up, could not solve it or ran out of time. That is a failure."""
+        return self.ending in STUCK
 
     @property
     def ended(self) -> bool:
@@ -78,6 +87,9 @@ class Classic(BaseModel):
     planning_ms: int | None
     execution_ms: int | None
     rule_violations: int
+    later_rule_violations: int | None = Field(
+        default=None, description="In second and later attempts, if the protocol allows them."
+    )
     put_backs: int
     movement_ms: int | None = Field(description="For one copied move, if that phase was given.")
     thinking_ms: int | None = Field(description="Each move's time beyond `movement_ms`, summed.")

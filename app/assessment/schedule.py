@@ -14,7 +14,7 @@ from app.assessment.trials import first_attempts
 from app.inference.model import Posterior
 from app.protocols.schema import Protocol
 from app.puzzles.space import Problem
-from app.puzzles.towers import LONDON
+from app.puzzles.towers import Tower
 
 # Outside the test itself there is room to find the goal, but not to wander for ever.
 _EXTRA_MOVES_UNSCORED = 10
@@ -28,9 +28,10 @@ def next_trial(
     if not isinstance(choice, Choice):
         return Completed(rule=choice)
     problem, phase, attempt = choice
-    rules = protocol.administration
+    rules, puzzle, tower = protocol.administration, protocol.puzzle, protocol.space
+    assert isinstance(puzzle, str) and isinstance(tower, Tower), "only a tower can be played"
     if rules.recolour and attempt == 1 and phase in ("test", "training"):
-        problem = _recoloured(problem, trials, rng)
+        problem = _recoloured(tower, problem, trials, rng)
     extra_moves = rules.extra_moves if phase == "test" else _EXTRA_MOVES_UNSCORED
     return TrialStarted(
         number=len(trials) + 1,
@@ -42,6 +43,7 @@ def next_trial(
         if extra_moves is None
         else protocol.space.minimum_moves(problem) + extra_moves,
         ends_at_error=phase == "test" and rules.trial_ends == "first_error",
+        puzzle=puzzle,
     )
 
 
@@ -59,18 +61,23 @@ def _choose(
     if setup.copying and (choice := next_copying(trials)):
         return choice
     last = trials[-1] if trials else None
-    failed = last and last.phase == "test" and not last.minimal and last.ending != "skipped"
-    if last and failed and last.attempt < protocol.administration.attempts:
+    if last and _gets_another_attempt(last) and last.attempt < protocol.administration.attempts:
         return Choice(Problem(last.start, last.goal), "test", last.attempt + 1)
     seen = {*setup.avoid, *(trial.problem for trial in trials)}
     problem = next_problem(protocol, posterior, first_attempts(trials), seen, rng)
     return Choice(problem, "test") if isinstance(problem, Problem) else problem
 
 
+def _gets_another_attempt(trial: TrialRecord) -> bool:
+    """A patient who was stuck on a problem is not put in front of it again."""
+    failed = trial.phase == "test" and not trial.minimal and trial.ending != "skipped"
+    return failed and not trial.stuck
+
+
 def _recoloured(
-    problem: Problem, trials: Sequence[TrialRecord], rng: np.random.Generator
+    tower: Tower, problem: Problem, trials: Sequence[TrialRecord], rng: np.random.Generator
 ) -> Problem:
-    """In an order of colours that the last few goals did not have."""
+    """Give the problem an order of colours that the last few goals did not have."""
     recent = {trial.goal.replace("/", "") for trial in trials[-3:]}
-    fresh = [new for new in LONDON.colourings(problem) if new.goal.replace("/", "") not in recent]
-    return fresh[rng.integers(len(fresh))]
+    fresh = [new for new in tower.colourings(problem) if new.goal.replace("/", "") not in recent]
+    return fresh[rng.integers(len(fresh))] if fresh else problem

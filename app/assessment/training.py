@@ -15,7 +15,7 @@ PROBLEMS_PER_RUN = 10
 
 
 def mastered(trial: TrialRecord) -> bool:
-    return trial.minimal and not trial.hints
+    return trial.minimal and not (trial.hints or trial.replays)
 
 
 def next_exercise(

@@ -9,12 +9,14 @@ from app.assessment.events import Phase, TrialStarted
 from app.assessment.progress import Progress, Status
 from app.protocols.schema import Protocol
 from app.puzzles.space import Board, Problem
-from app.puzzles.towers import LONDON, Pegs, Violation
+from app.puzzles.towers import Pegs, Tower, Violation
 
 Feedback = Literal["minimal", "solved", "unsolved", "neutral"]
 
 
 class TrialView(BaseModel):
+    """The trial on the patient's screen."""
+
     number: int
     start: Board
     goal: Board
@@ -24,6 +26,9 @@ class TrialView(BaseModel):
     attempts: int = Field(description="How many the test phase allows at each problem.")
     moves: int = Field(description="Legal moves made so far.")
     time_ms: int = Field(description="The time of this trial's latest event.")
+    lift_ms: int | None = Field(description="When a ball was lifted on the device before this one.")
+    give_up_after_ms: int | None = Field(description="From then on the screen offers to give up.")
+    time_limit_ms: int | None = Field(description="At this time the device sends `time_up`.")
     move_limit: int | None = Field(description="The trial ends after this many legal moves.")
     ends_at_error: bool = Field(description="The trial ends at a move not in `best_moves`.")
     target_moves: int | None = Field(description="The minimum, if the protocol tells the patient.")
@@ -34,6 +39,8 @@ class TrialView(BaseModel):
 
 
 class View(BaseModel):
+    """Where an assessment stands, as far as the patient's device may know."""
+
     id: str
     status: Status
     next_seq: int
@@ -42,7 +49,7 @@ class View(BaseModel):
     feedback: Feedback | None = Field(
         description="What to say of the trial before this one; `neutral` gives nothing away."
     )
-    rules_broken: list[Violation] = Field(description="Each has had its one reminder.")
+    rules_broken: list[Violation] = Field(description="The patient has been reminded of these.")
     version: int = Field(description="The length of the log. It grows with every change.")
 
 
@@ -73,18 +80,23 @@ def _trial_view(protocol: Protocol, progress: Progress, trial: TrialStarted) -> 
         attempts=protocol.administration.attempts,
         moves=progress.moves,
         time_ms=progress.time_ms,
+        lift_ms=progress.lift_ms,
+        give_up_after_ms=protocol.administration.give_up_after_ms,
+        time_limit_ms=protocol.administration.time_limit_ms,
         move_limit=trial.move_limit,
         ends_at_error=trial.ends_at_error,
-        target_moves=LONDON.minimum_moves(problem) if announced else None,
-        best_moves=_best_moves(trial.goal) if training or trial.ends_at_error else None,
+        target_moves=trial.tower.minimum_moves(problem) if announced else None,
+        best_moves=_best_moves(trial.tower, trial.goal)
+        if training or trial.ends_at_error
+        else None,
     )
 
 
 @cache
-def _best_moves(goal: Board) -> dict[Board, list[Pegs]]:
+def _best_moves(tower: Tower, goal: Board) -> dict[Board, list[Pegs]]:
     return {
-        board: [LONDON.pegs_between(board, to) for to in closer]
-        for board, closer in LONDON.toward(goal).closer.items()
+        board: [tower.pegs_between(board, to) for to in closer]
+        for board, closer in tower.toward(goal).closer.items()
     }
 
 

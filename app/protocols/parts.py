@@ -7,6 +7,7 @@ from pydantic import BaseModel, ConfigDict, Field
 MAX_PROBLEMS = 2_000
 MAX_MOVES = 20_000
 MAX_SAMPLES = 20
+MAX_WAIT_MS = 3_600_000
 
 Count = Annotated[int, Field(ge=1)]
 Probability = Annotated[float, Field(ge=0, le=1)]
@@ -99,6 +100,10 @@ class Administration(Part):
     """The move cap: a trial ends this many moves past its minimum."""
     attempts: Annotated[int, Field(ge=1, le=10)] = 1
     """At solving in the minimum. With more than one, they are scored as Krikorian's points."""
+    give_up_after_ms: Annotated[int, Field(ge=0, le=MAX_WAIT_MS)] | None = None
+    """After this long on one problem, the patient's screen offers "I can't do this one"."""
+    time_limit_ms: Annotated[int, Field(ge=1000, le=MAX_WAIT_MS)] | None = None
+    """After this long on one problem, the patient's screen ends the trial as a failure."""
     announce_minimum: bool = False
     feedback: bool = False
     """Say after each trial whether it was solved, and in the fewest moves."""

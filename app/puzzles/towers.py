@@ -17,7 +17,9 @@ Violation = Literal["empty_peg", "full_peg", "smaller_disc"]
 class Tower(ProblemSpace):
     """A puzzle whose moves take the top piece of one peg to another."""
 
-    def __init__(self, name: str, first: Board) -> None:
+    def __init__(self, name: str, first: Board, capacities: tuple[int, ...]) -> None:
+        self.capacities = capacities
+        """How many pieces each peg holds."""
         self.moves: dict[Board, dict[Pegs, Board]] = {}
         """The legal moves from each board."""
         waiting = [first]
@@ -49,13 +51,17 @@ class Tower(ProblemSpace):
     def pegs_between(self, board: Board, following: Board) -> Pegs:
         return next(pegs for pegs, to in self.moves[board].items() if to == following)
 
+    def colourings(self, problem: Problem) -> list[Problem]:
+        """Return the problems that differ from this one only in their pieces' colours."""
+        return [problem]
+
     def _refuses(self, piece: str, stack: str, peg: int) -> Violation | None:
         raise NotImplementedError
 
 
 class London(Tower):
     def __init__(self) -> None:
-        super().__init__("the Tower of London", f"{COLOURS}//")
+        super().__init__("the Tower of London", f"{COLOURS}//", CAPACITIES)
 
     def renamed(self, board: Board, goal: Board) -> Board:
         return _recoloured(board, goal.replace("/", ""), COLOURS)
@@ -76,7 +82,9 @@ class Hanoi(Tower):
 
     def __init__(self, discs: int) -> None:
         stack = "".join(str(disc) for disc in range(discs, 0, -1))
-        super().__init__(f"the Tower of Hanoi with {discs} discs", f"{stack}//")
+        super().__init__(
+            f"the Tower of Hanoi with {discs} discs", f"{stack}//", (discs,) * len(PEGS)
+        )
 
     def _refuses(self, piece: str, stack: str, peg: int) -> Violation | None:
         return "smaller_disc" if stack and stack[-1] < piece else None

@@ -16,7 +16,8 @@ from app.assessment.events import (
     Skip,
     Stop,
 )
-from app.assessment.progress import Progress, replay
+from app.assessment.progress import Progress
+from app.assessment.trials import replay
 from app.errors import Conflict, InvalidInput
 from app.protocols.library import shipped, shipped_names
 from tests.support.sitting import Sitting
@@ -153,6 +154,8 @@ def test_whatever_happens_the_stored_log_gives_the_same_progress_and_result(
         sitting.send(Stop(reason="Enough"))
     stored = sitting.step
     sitting.log = [EVENT.validate_json(event.model_dump_json()) for event in sitting.log]
-    assert replay(sitting.log) == Progress.model_validate_json(stored.progress.model_dump_json())
+    assert replay(sitting.log).progress == Progress.model_validate_json(
+        stored.progress.model_dump_json()
+    )
     assert sitting.result == stored.result
     assert sum(len(trial.moves) for trial in stored.result.trials) == stored.progress.next_seq - 1

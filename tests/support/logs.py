@@ -1,7 +1,7 @@
 """The check that all that is stored about an assessment follows from its log."""
 
-from app.assessment.progress import replay
 from app.assessment.scoring import result_of
+from app.assessment.trials import replay
 from app.assessment.view import view_of
 from app.clinic import assessments
 
@@ -10,7 +10,7 @@ def assert_follows_from_its_log(db, caller, id):
     full = assessments.full_record(db, caller, id)
     log = [entry.event for entry in full.log]
     assert [entry.position for entry in full.log] == list(range(1, len(log) + 1))
-    progress = replay(log)
+    progress = replay(log).progress
     assert assessments.view(db, caller, id) == view_of(id, full.protocol, progress)
     assert full.record.status == progress.status
     assert full.result == result_of(full.protocol, log)

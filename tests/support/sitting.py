@@ -64,3 +64,8 @@ class Sitting:
         while self.trial:
             self.solve()
         return self.result
+
+
+def with_waits(protocol, give_up_after_ms, time_limit_ms):
+    waits = {"give_up_after_ms": give_up_after_ms, "time_limit_ms": time_limit_ms}
+    return protocol.changed(administration=protocol.administration.model_copy(update=waits))

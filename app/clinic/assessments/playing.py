@@ -6,7 +6,7 @@ from typing import NamedTuple, NoReturn
 from sqlalchemy import Connection, bindparam, select
 
 from app.assessment.events import EVENT, DeviceEvent, ExaminerEvent
-from app.assessment.flow import Step, advance
+from app.assessment.flow import Advance, advance
 from app.assessment.view import View, view_of
 from app.clinic import audit
 from app.clinic.access.caller import Caller, Role
@@ -95,7 +95,7 @@ def _append(
     return view_of(id, state.protocol, step.progress)
 
 
-def _store(conn: Connection, caller: Caller, state: State, step: Step) -> bool:
+def _store(conn: Connection, caller: Caller, state: State, step: Advance) -> bool:
     if not save(conn, caller, state.id, step):
         return False
     if isinstance(cause := step.events[0], ExaminerEvent):

@@ -9,7 +9,7 @@ from typing import Any
 from sqlalchemy import Connection, bindparam, insert, select, update
 
 from app.assessment.events import EVENT, DeviceEvent, Event, ExaminerEvent, Note
-from app.assessment.flow import Step
+from app.assessment.flow import Advance
 from app.assessment.progress import Progress
 from app.assessment.result import Result
 from app.assessment.setup import Setup
@@ -63,7 +63,7 @@ def events_of(conn: Connection, id: str) -> list[Event]:
     return [EVENT.validate_json(body) for body in conn.scalars(_LOG, {"id": id}).all()]
 
 
-def save(conn: Connection, caller: Caller, id: str, step: Step) -> bool:
+def save(conn: Connection, caller: Caller, id: str, step: Advance) -> bool:
     """Stores nothing, and says so, if the log has grown since the step was worked out."""
     at, progress = now(), step.progress
     old_version = progress.version - len(step.events)

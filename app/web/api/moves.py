@@ -8,7 +8,7 @@ from typing import Annotated
 
 from fastapi import APIRouter, Body, Query, Request
 
-from app.assessment.events import ExaminerEvent, Gap, Hint, Move
+from app.assessment.events import ExaminerEvent, Gap, GiveUp, Hint, Move, TimeUp
 from app.assessment.view import View
 from app.clinic import assessments
 from app.clinic.fields import Items
@@ -40,15 +40,22 @@ def list_moves(db: Db, caller: SignedIn, id: str) -> Items[Move]:
     return Items(items=assessments.moves(db, caller, id))
 
 
-@router.post("/{id}/events", summary="Record a gap or a hint")
+@router.post("/{id}/events", summary="Give up a problem, or record a gap or a hint")
 async def post_event(
-    db: Db, credential: Presented, id: str, event: Annotated[Gap | Hint, Body(discriminator="kind")]
+    db: Db,
+    credential: Presented,
+    id: str,
+    event: Annotated[Gap | Hint | GiveUp | TimeUp, Body(discriminator="kind")],
 ) -> View:
-    """These take their `seq` from the same count as moves, and follow the same rules."""
+    """These take their `seq` from the same count as moves, and follow the same rules.
+
+    `give_up` is accepted at any time, and `time_up` from the trial's `time_limit_ms` on. Both end
+    the trial as a failure, and are answered with the next trial.
+    """
     return await to_thread(assessments.submit, db, credential, id, event)
 
 
-@router.post("/{id}/actions", summary="Pause, resume, skip, note or stop")
+@router.post("/{id}/actions", summary="Pause, resume, end a problem, note or stop")
 def post_action(
     db: Db, caller: SignedIn, id: str, action: Annotated[ExaminerEvent, Body(discriminator="kind")]
 ) -> View:
@@ -68,7 +75,7 @@ async def get_view(
         Query(ge=0, description="Wait until the view's `version` is greater than this."),
     ] = None,
     examiner: Annotated[
-        bool, Query(description="Wait only for a pause, resume, skip or stop after that version.")
+        bool, Query(description="Wait only for an examiner's action other than a note.")
     ] = False,
     wait: Annotated[
         float, Query(ge=0, le=live.WAIT_SECONDS, description="Seconds to wait at most.")

@@ -14,6 +14,7 @@ from app.clinic.access.credentials import ACCOUNTS, account_of, caller_of
 from app.clinic.store.columns import new_id, now
 from app.clinic.store.database import Database
 from app.clinic.store.tables.access import clinics, users
+from app.clinic.store.tables.schedules import studies
 from app.errors import Conflict, InvalidInput, NotFound
 
 DEFAULT_CLINIC = "Clinic"
@@ -69,8 +70,8 @@ def add(
 
 
 def clinics_named(conn: Connection, name: str | None) -> list[Row[Any]]:
-    """With no name, all of them."""
-    known = conn.execute(select(clinics))
+    """With no name, this returns all of them. The row that holds a study is not a clinic."""
+    known = conn.execute(select(clinics).where(clinics.c.id.not_in(select(studies.c.id))))
     return [clinic for clinic in known if name is None or key_of(clinic.name) == key_of(name)]
 
 

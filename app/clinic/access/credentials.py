@@ -9,6 +9,7 @@ from app.clinic.access.caller import Caller
 from app.clinic.access.issued_secrets import digest
 from app.clinic.store.columns import now
 from app.clinic.store.tables.access import clinics, secrets, users
+from app.clinic.store.tables.records import assessments
 from app.errors import Forbidden, NotSignedIn
 
 DEVICE_NAME = "Patient's device"
@@ -37,17 +38,24 @@ ACCOUNTS = select(
     clinics.c.requires_totp,
 ).join_from(users, clinics)
 
+_SECRET = (
+    secrets.c.id.label("secret_id"),
+    secrets.c.kind,
+    secrets.c.assessment_id,
+    secrets.c.created_at.label("issued_at"),
+    secrets.c.used_at,
+    secrets.c.expires_at,
+)
+_PRESENTED = secrets.c.digest == bindparam("digest")
 _HOLDERS = (
-    ACCOUNTS.add_columns(
-        secrets.c.id.label("secret_id"),
-        secrets.c.kind,
-        secrets.c.assessment_id,
-        secrets.c.created_at.label("issued_at"),
-        secrets.c.used_at,
-        secrets.c.expires_at,
-    )
-    .join_from(users, secrets)
-    .where(secrets.c.digest == bindparam("digest"), users.c.active)
+    ACCOUNTS.add_columns(*_SECRET).join_from(users, secrets).where(_PRESENTED, users.c.active)
+)
+# A device that was let in by a lasting link has no account behind it.
+_DEVICES = (
+    select(*_SECRET, assessments.c.clinic_id)
+    .join_from(secrets, assessments, secrets.c.assessment_id == assessments.c.id)
+    .outerjoin(users, secrets.c.user_id == users.c.id)
+    .where(_PRESENTED, secrets.c.user_id.is_(None) | users.c.active)
 )
 
 
@@ -63,7 +71,8 @@ def holder_of(conn: Connection, credential: Credential) -> Row[Any]:
     else:
         offers = {"device": credential.device or "", "session": credential.session or ""}
     for kind, secret in offers.items():
-        row = conn.execute(_HOLDERS, {"digest": digest(secret)}).first() if secret else None
+        query = _DEVICES if kind == "device" else _HOLDERS
+        row = conn.execute(query, {"digest": digest(secret)}).first() if secret else None
         if row and row.kind == kind and (row.expires_at is None or row.expires_at > now()):
             return row
     if credential.token is not None:

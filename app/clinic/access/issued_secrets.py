@@ -17,6 +17,7 @@ Kind = Literal[
     "awaiting_code",  # A session that has shown its password but not its second step.
     "device",
     "pairing",
+    "link",  # The lasting link that opens a schedule of sessions.
     "setup",
     "invitation",
     "recovery",

@@ -53,6 +53,7 @@ secrets = Table(
     Column("kind", String(16), nullable=False),
     Column("user_id", Id, ForeignKey("users.id"), index=True),
     Column("assessment_id", Id, ForeignKey("assessments.id", ondelete="CASCADE"), index=True),
+    Column("schedule_id", Id, ForeignKey("schedules.id", ondelete="CASCADE"), index=True),
     Column("label", Text, nullable=False, default=""),
     Column("created_at", UtcDateTime, nullable=False),
     Column("used_at", UtcDateTime),

@@ -38,7 +38,7 @@ class Typed(Block):
 
 
 @dataclass(frozen=True)
-class Findings(Block):
+class Conclusion(Block):
     """Paragraphs that stay true when they are pasted into a letter without the rest."""
 
     paragraphs: Sequence[str]
@@ -53,7 +53,7 @@ class Terms(Block):
 
 
 @dataclass(frozen=True)
-class Table(Block):
+class ReportTable(Block):
     """The first cell of a row names it."""
 
     columns: Sequence[str]
@@ -91,7 +91,7 @@ class Map(Block):
 
 
 @dataclass(frozen=True)
-class Step:
+class TrailBoard:
     board: Board
     caption: str
     first_error: bool = False
@@ -105,7 +105,7 @@ class Strip(Block):
     outcome: str
     details: str
     goal: Board
-    steps: Sequence[Step]
+    steps: Sequence[TrailBoard]
     replay: str
     """JSON for the page's player: see `trails.frames`."""
 
@@ -138,3 +138,12 @@ class Report:
     summary: Sequence[Section]
     """Page one, which stands alone."""
     details: Sequence[Section]
+    """Page two."""
+    appendix: Sequence[Section] = ()
+    language: str = "en"
+
+    @property
+    def conclusion(self) -> list[str]:
+        """These paragraphs can stand in a letter or a hospital record without the rest."""
+        blocks = (block for section in self.summary for block in section.blocks)
+        return [text for each in blocks if isinstance(each, Conclusion) for text in each.paragraphs]

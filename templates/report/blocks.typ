@@ -38,7 +38,7 @@
 #let layouts = (
   paragraph: it => par(typed(it.text)),
   remark: it => par(remark(typed(it.text))),
-  findings: it => for words in it.paragraphs { par(typed(words)) },
+  conclusion: it => for words in it.paragraphs { par(typed(words)) },
 
   typed: it => for line in it.text.split("\n").filter(line => line.trim() != "") {
     set text(dir: if right-to-left in line { rtl } else { ltr })
@@ -55,7 +55,7 @@
     )).flatten(),
   ),
 
-  table: it => table(
+  reporttable: it => table(
     columns: (auto,) * (it.columns.len() - 1) + (1fr,),
     stroke: (_, y) => (bottom: 0.5pt + if y == 0 { muted } else { rule }),
     inset: (left: 0pt, right: 16pt, y: 4pt),

@@ -77,7 +77,7 @@
 #context if locate(<summary-end>).page() == 1 { pagebreak() }
 
 #let kept-together = block.with(breakable: false, above: 1.8em)
-#for part in report.details {
+#for part in report.details + report.appendix {
   if part.key in ("trails", "preparation") { section(part) }
   else if part.key == "map" { kept-together(section(part)) }
   else { context if measure(section(part), width: 170mm).height < 140mm { kept-together(section(part)) } else { section(part) } }

@@ -28,7 +28,7 @@ from tests.support.reports import (
 def findings_with(db, caller, id, **changes):
     full = assessments.full_record(db, caller, id)
     changed = replace(full, result=full.result.model_copy(update=changes))
-    return " ".join(report_of(changed, caller).summary[0].blocks[0].paragraphs)
+    return " ".join(report_of(db, caller, changed).summary[0].blocks[0].paragraphs)
 
 
 @pytest.mark.parametrize("paper", ["a4", "letter"])
@@ -56,7 +56,7 @@ def test_page_one_stands_alone(db, clinician, api, paper):
 def test_the_page_and_the_pdf_say_the_same(db, clinician, api, protocol):
     id = simulated(db, clinician, protocol=protocol)
     full = assessments.full_record(db, clinician, id)
-    report = report_of(full, clinician)
+    report = report_of(db, clinician, full)
     texts = [section.title for section in [*report.summary, *report.details]]
     texts += [*report.summary[0].blocks[0].paragraphs, full.protocol.version]
 
@@ -86,7 +86,7 @@ def test_the_map_shades_every_problem_and_outlines_only_those_tried(db, clinicia
 
 def test_the_fringes_are_a_few_pictures(db, clinician):
     full = assessments.full_record(db, clinician, simulated(db, clinician))
-    strongest, upcoming = report_of(full, clinician).details[:2]
+    strongest, upcoming = report_of(db, clinician, full).details[:2]
 
     result = full.result
     for section, fringe in [(strongest, result.inner_fringe), (upcoming, result.outer_fringe)]:
@@ -213,7 +213,7 @@ def test_skipped_problems_are_counted_in_the_findings(db, clinician):
 def test_a_problem_just_solved_is_not_the_first_to_train(db, clinician):
     full = assessments.full_record(db, clinician, played(db, clinician, protocol="standard"))
     assert set(full.result.outer_fringe) & set(full.result.tried)
-    assert not any(card.tried for card in report_of(full, clinician).details[1].blocks[0].cards)
+    assert not any(card.tried for card in report_of(db, clinician, full).details[1].blocks[0].cards)
 
 
 @pytest.mark.parametrize(("protocol", "moves"), [("standard", 7), ("shallice-12", 5)])

@@ -67,9 +67,9 @@ def _exported(db: Database, caller: Caller, query: Query) -> Iterator[Exported]:
                 outcome = outcome_of(conn, record.id)
             if not outcome:
                 continue  # Erased meanwhile.
-            day = caller.local(record.started_at).date()
+            day = record.day(caller)
             first_day = first_day or day
-            age = record.patient.age_on(day)
+            age = record.age(caller)
             yield Exported(
                 id=record.id,
                 patient_id=record.patient.id,

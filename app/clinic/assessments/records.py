@@ -1,10 +1,10 @@
 """Who took an assessment, when and how: one record, or lists of them."""
 
-from datetime import datetime
+from datetime import date, datetime
 from typing import Any, Literal
 
 from pydantic import BaseModel, Field
-from sqlalchemy import Connection, Select, func, select
+from sqlalchemy import Connection, Select, func, or_, select
 
 from app.assessment.progress import Progress, Status
 from app.assessment.result import Ability, Flag
@@ -15,7 +15,7 @@ from app.clinic.patients import Patient
 from app.clinic.patients import find as find_patient
 from app.clinic.store.database import Database
 from app.clinic.store.tables.access import users
-from app.clinic.store.tables.records import assessments, patients
+from app.clinic.store.tables.records import assessments, events, patients
 
 Given = Literal["same_device", "second_device"]
 
@@ -34,7 +34,10 @@ class Record(BaseModel):
     language: str
     given: Given | None = Field(description="Null if no device was handed over or paired.")
     device: str | None
-    started_at: datetime
+    started_at: datetime = Field(
+        description="When it was set up, perhaps days before it was played."
+    )
+    played_at: datetime | None = Field(description="When the patient first moved or gave up.")
     updated_at: datetime = Field(description="The time of the latest event.")
     ended_at: datetime | None
     void_reason: str | None
@@ -49,12 +52,35 @@ class Record(BaseModel):
     scale: str | None = Field(default=None, description="Abilities compare only on one scale.")
     flags: list[Flag] = Field(default=[], description="Of the final result.")
 
+    @property
+    def dated_at(self) -> datetime:
+        """A visit is dated by when it was played or, until then, by when it was set up."""
+        return self.played_at or self.started_at
 
+    def day(self, caller: Caller) -> date:
+        """This is the visit's date everywhere: the day of `dated_at` on the clinic's clock."""
+        return caller.local(self.dated_at).date()
+
+    def age(self, caller: Caller) -> int | None:
+        """This is the patient's age at the visit everywhere, in whole years."""
+        years = self.patient.age_on(self.day(caller))
+        return years if years is not None and years >= 0 else None
+
+
+# Opening the page is not playing, although a device may report a gap then.
+_PLAY = or_(*(events.c.body.contains(f'"kind":"{kind}"') for kind in ("move", "give_up")))
+_played_at = (
+    select(events.c.at)
+    .where(events.c.assessment_id == assessments.c.id, events.c.seq.is_not(None), _PLAY)
+    .order_by(events.c.position)
+    .limit(1)
+)
 _voider = users.alias("voider")
 _RECORDS = select(
     *(c for c in assessments.c if c.name in Record.model_fields and c.name != "voided_by"),
     assessments.c.summary,
     assessments.c.progress,
+    _played_at.scalar_subquery().label("played_at"),
     users.c.name.label("examiner"),
     _voider.c.name.label("voided_by"),
     *(patients.c[name].label(f"patient.{name}") for name in Patient.model_fields),

@@ -22,5 +22,6 @@ def record_zip(db: Database, caller: Caller, patient_id: str, simulated: bool) -
         for record in (each.record for each in filed.assessments):
             full = assessments.full_record(db, caller, record.id, "report.download")
             name = f"report-visit-{record.visit}{'-voided' if record.void_reason else ''}.pdf"
-            archive.writestr(name, pdf_of(report_of(full, caller, simulated)))
+            report = report_of(db, caller, full, appendix=True, simulated=simulated)
+            archive.writestr(name, pdf_of(report))
     yield buffer.getvalue()

@@ -10,11 +10,11 @@ from typing import Any, NamedTuple
 
 from app.clinic.access.caller import Caller
 from app.clinic.assessments import FullRecord
-from app.clinic.store.database import now
-from app.reports.content import has_findings, report_of
-from app.reports.document import Findings, Report
+from app.clinic.store.database import Database, now
+from app.reports.content import report_of
+from app.reports.document import Report
 from app.reports.formats.pdf import Paper, pdf_of
-from app.reports.sections.circumstances import began_at
+from app.reports.parts import has_findings
 from app.reports.sections.flags import FLAGS
 from app.reports.sections.measures import allows_excess_moves
 
@@ -57,13 +57,15 @@ _COMPONENTS = {
 }
 
 
-def bundle_of(full: FullRecord, caller: Caller, paper: Paper, simulated: bool = False) -> Resource:
-    report = report_of(full, caller, simulated)
+def bundle_of(
+    db: Database, full: FullRecord, caller: Caller, paper: Paper, simulated: bool = False
+) -> Resource:
+    report = report_of(db, caller, full, simulated=simulated)
     pdf = pdf_of(report, paper)
     patient = _patient(full, caller)
     shared = {
         "subject": _reference(patient),
-        "effectiveDateTime": caller.local(began_at(full)).isoformat(timespec="seconds"),
+        "effectiveDateTime": caller.local(full.record.dated_at).isoformat(timespec="seconds"),
     }
     observations = [observation | shared for observation in _observations(full)]
     diagnostic = _diagnostic_report(full, report, pdf, observations) | shared
@@ -137,8 +139,7 @@ def _diagnostic_report(
     full: FullRecord, report: Report, pdf: bytes, observations: list[Resource]
 ) -> Resource:
     record = full.record
-    blocks = (block for section in report.summary for block in section.blocks)
-    told = [text for block in blocks if isinstance(block, Findings) for text in block.paragraphs]
+    told = report.conclusion
     return _resource(
         "DiagnosticReport",
         record.id,
@@ -154,7 +155,7 @@ def _diagnostic_report(
         presentedForm=[
             {
                 "contentType": "application/pdf",
-                "language": "en",
+                "language": report.language,
                 "title": report.title,
                 "size": len(pdf),
                 "data": base64.b64encode(pdf).decode(),

@@ -1,15 +1,14 @@
 """Who was tested, when and how, and what the examiner did and noted meanwhile."""
 
 from collections.abc import Sequence
-from datetime import datetime
 
 from babel import Locale
-from dateutil.relativedelta import relativedelta
 
-from app.assessment.events import Move, Note, Pause, Resume, Skip, Stop, TrialStarted
+from app.assessment.events import Note, Pause, Resume, Skip, Stop, TrialStarted
 from app.clinic.access.caller import Caller
 from app.clinic.assessments import FullRecord, LogEntry
 from app.reports.document import Notice, Pair, Section, Terms
+from app.reports.parts import ReportCase
 from app.reports.sections.trails import titles
 from app.reports.wording import count, day, duration, listed
 
@@ -21,18 +20,13 @@ _GIVEN = {
 _INPUTS = {"tap": "tapping", "drag": "dragging", "keyboard": "keyboard"}
 
 
-def began_at(full: FullRecord) -> datetime:
-    """At the first move: a remote test may have been set up days before."""
-    moves = (entry.at for entry in full.log if isinstance(entry.event, Move))
-    return next(moves, full.record.started_at)
-
-
-def facts(full: FullRecord, caller: Caller) -> list[Pair]:
+def facts(case: ReportCase) -> list[Pair]:
+    full, caller = case.full, case.caller
     record, patient = full.record, full.record.patient
-    began = caller.local(began_at(full))
+    began = caller.local(full.record.dated_at)
     born = None
     if patient.birth_date:
-        age = relativedelta(began.date(), patient.birth_date).years
+        age = record.age(caller)
         born = f"{day(patient.birth_date)}, age\u00a0{age}"
     education = patient.education_years
     background = [patient.sex, education is not None and f"{count(education, 'year')} of education"]
@@ -85,7 +79,7 @@ def examiner_notes(full: FullRecord, caller: Caller) -> Section | None:
         elif told := _told(entry):
             at = caller.local(entry.at)
             when = f"{at:%H:%M:%S}"
-            if at.date() != caller.local(began_at(full)).date():
+            if at.date() != caller.local(full.record.dated_at).date():
                 when = f"{day(at)}, {when}"
             after_end = full.record.ended_at and entry.at > full.record.ended_at
             by = f" ({entry.user})" if entry.user not in (None, full.record.examiner) else ""

@@ -2,7 +2,7 @@
 
 from app.assessment.result import Result
 from app.protocols.schema import Protocol
-from app.reports.document import Remark, Section, Table
+from app.reports.document import Remark, ReportTable, Section
 from app.reports.sections.method import STYLES
 from app.reports.wording import NOT_AVAILABLE, percent, seconds
 
@@ -50,7 +50,9 @@ def classic_section(protocol: Protocol, result: Result) -> Section:
         rows.insert(
             0, ["Krikorian's points", f"{classic.points} of {classic.maximum_points}", rule]
         )
-    blocks: list[Table | Remark] = [Table(["Measure", "Result", "How it is scored"], rows)]
+    blocks: list[ReportTable | Remark] = [
+        ReportTable(["Measure", "Result", "How it is scored"], rows)
+    ]
     if protocol.select != "fixed":
         adaptive = (
             "The problems were chosen to suit this patient, so these counts and times do not "
@@ -74,7 +76,7 @@ def planning_section(result: Result) -> Section | None:
         else "The evidence is not clear enough to name a style."
     )
     blocks = [
-        Table(["Assumption", "Probability", "What it means"], rows),
+        ReportTable(["Assumption", "Probability", "What it means"], rows),
         Remark(f"From equal odds, given these moves. {verdict} The ability hardly depends on it."),
     ]
     return Section("planning", "Way of planning", blocks)

@@ -8,7 +8,7 @@ from statistics import NormalDist
 from app.assessment.result import Ability, Flag
 from app.clinic.access.caller import Caller
 from app.clinic.assessments import FullRecord, Record
-from app.reports.document import Block, Chart, Charts, Paragraph, Remark, Section, Table
+from app.reports.document import Block, Chart, Charts, Paragraph, Remark, ReportTable, Section
 from app.reports.figures.charts import visits_chart
 from app.reports.sections.flags import FLAGS
 from app.reports.wording import INTERVAL, NOT_AVAILABLE, count, day, interval, listed, signed
@@ -112,7 +112,9 @@ def _comparison(visits: list[Visit]) -> list[Block]:
     figure = visits_chart([(visit.date, visit.ability) for visit in shown])
     return [
         Charts([Chart("Planning ability by visit", figure, f"Each with its {INTERVAL}.{latest}")]),
-        Table(["Visit", "Ability", INTERVAL, "Change", "Beyond measurement error", "Flags"], rows),
+        ReportTable(
+            ["Visit", "Ability", INTERVAL, "Change", "Beyond measurement error", "Flags"], rows
+        ),
         Remark(
             f"A change is beyond measurement error when it is more than {_Z:.3f} times the "
             "standard error of the difference, which error alone reaches in one retest in ten. "
@@ -133,7 +135,7 @@ def _earlier_tests(full: FullRecord) -> list[Record]:
 
 
 def _date(record: Record, caller: Caller) -> str:
-    return day(caller.local(record.ended_at or record.updated_at))
+    return day(record.day(caller))
 
 
 def _verdict(change: Change) -> str:

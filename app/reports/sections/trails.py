@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from app.assessment.result import MoveRecord, TrialRecord
 from app.puzzles.space import Board
-from app.reports.document import Step, Strip
+from app.reports.document import Strip, TrailBoard
 from app.reports.wording import count, duration, seconds
 
 ENDINGS = {
@@ -50,11 +50,13 @@ def titles(trials: Sequence[TrialRecord]) -> dict[int, str]:
 
 
 def strip(trial: TrialRecord, title: str) -> Strip:
-    steps = [Step(trial.start, "Start")]
+    steps = [TrailBoard(trial.start, "Start")]
     for index, move in enumerate(trial.moves):
         if move.outcome not in _NOT_MOVES:
             first_error = index == trial.first_error
-            steps.append(Step(move.board, _caption(len(steps), move, first_error), first_error))
+            steps.append(
+                TrailBoard(move.board, _caption(len(steps), move, first_error), first_error)
+            )
     replay = json.dumps(list(frames(trial)), separators=(",", ":"))
     return Strip(title, _outcome(trial), _details(trial), trial.goal, steps, replay)
 

@@ -31,7 +31,7 @@ _BINARY: dict[str, Any] = {"schema": {"type": "string", "format": "binary"}}
 def report_pdf(db: Db, caller: SignedIn, settings: Config, id: str, paper: Paper = "a4") -> Pdf:
     """It names the patient, so a researcher cannot have it."""
     full = assessments.full_record(db, caller, id, "report.download")
-    pdf = pdf_of(report_of(full, caller, settings.demo), paper)
+    pdf = pdf_of(report_of(db, caller, full, simulated=settings.demo), paper)
     return Pdf(pdf, headers=_saved_as(id, "pdf"))
 
 
@@ -39,7 +39,7 @@ def report_pdf(db: Db, caller: SignedIn, settings: Config, id: str, paper: Paper
 def fhir_bundle(db: Db, caller: SignedIn, settings: Config, id: str, paper: Paper = "a4") -> Fhir:
     """FHIR R4: the Patient, an Observation per measure, and a DiagnosticReport with the PDF."""
     full = assessments.full_record(db, caller, id, "fhir.download")
-    bundle = bundle_of(full, caller, paper, settings.demo)
+    bundle = bundle_of(db, full, caller, paper, settings.demo)
     return Fhir(bundle, headers=_saved_as(id, "fhir.json"))
 
 

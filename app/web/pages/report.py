@@ -24,7 +24,7 @@ def report_page(request: Request, db: Db, caller: SignedIn, settings: Config, id
         request,
         "report/page.html",
         record=full.record,
-        report=report_of(full, caller, settings.demo),
+        report=report_of(db, caller, full, simulated=settings.demo),
         can_train=full.record.ended_at and full.result.outer_fringe,
         shapes=shared_shapes(),
         board_reference=board_reference,

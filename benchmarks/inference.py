@@ -15,8 +15,8 @@ from app.assessment.schedule import next_trial
 from app.assessment.scoring import current_estimate, posterior_of
 from app.assessment.setup import Setup
 from app.assessment.trials import trials_of
-from app.inference.model import Planning
-from app.inference.selection import half_split, one_of
+from app.inference.selection import best_of, half_split_merit, one_of
+from app.models.planning import Planning
 from app.protocols.library import shipped
 from app.research.simulation.playing import SimulatedPatient, play
 from benchmarks.support.tables import print_table
@@ -64,7 +64,11 @@ class Enumeration:
 
 
 def choose(mastery, modal_probability, unasked):
-    return mastery, modal_probability > 0.5, one_of(half_split(mastery[None], unasked), RNG)[0]
+    return (
+        mastery,
+        modal_probability > 0.5,
+        one_of(best_of(half_split_merit(mastery[None]), unasked), RNG)[0],
+    )
 
 
 def engine_step(model, trails, unasked):

@@ -8,6 +8,7 @@ from typing import Literal
 from pydantic import BaseModel, Field, computed_field
 
 from app.assessment.events import STUCK, Ending, Phase, StopRule
+from app.models.summary import Ability, PlanningEvidence, Profile
 from app.puzzles.space import Board
 from app.puzzles.towers import Violation
 
@@ -76,6 +77,10 @@ class TrialRecord(BaseModel):
         """A trial under way, or cut off by stopping the test, is neither solved nor failed."""
         return self.ending not in (None, "stopped")
 
+    @property
+    def gives_evidence(self) -> bool:
+        return self.legal_moves > 0 or self.stuck
+
 
 class Classic(BaseModel):
     """Over the first attempts of the test phase. Times are medians per trial."""
@@ -95,37 +100,6 @@ class Classic(BaseModel):
     thinking_ms: int | None = Field(description="Each move's time beyond `movement_ms`, summed.")
     points: int | None = Field(description="Krikorian's score, if the protocol allows attempts.")
     maximum_points: int | None
-
-
-class Ability(BaseModel):
-    """In standard deviations of the reference sample, with a 90% interval."""
-
-    estimate: float
-    low: float
-    high: float
-    standard_error: float
-    reference_low: float = Field(description="The lowest ability in the reference sample.")
-    reference_high: float = Field(description="The highest.")
-
-
-class StandardScore(BaseModel):
-    """A score in standard deviations of the reference sample, with a 90% interval."""
-
-    estimate: float
-    low: float
-    high: float
-
-
-class Profile(BaseModel):
-    """Times, adjusted for the problems that were given. Higher is slower."""
-
-    planning_time: StandardScore | None
-    move_time: StandardScore | None
-
-
-class PlanningEvidence(BaseModel):
-    probabilities: dict[str, float] = Field(description="Of each assumption, from equal odds.")
-    style: str | None = Field(description="Named only where the evidence is clear.")
 
 
 class ProtocolStamp(BaseModel):
@@ -172,7 +146,7 @@ class Result(Estimate):
     def measured(self) -> bool:
         """Until a problem has been played to its end, the figures are little but the prior."""
         return any(
-            trial.problem in self.tried and trial.phase == "test" and trial.legal_moves
+            trial.problem in self.tried and trial.phase == "test" and trial.gives_evidence
             for trial in self.trials
             if trial.ended
         )

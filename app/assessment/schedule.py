@@ -11,7 +11,7 @@ from app.assessment.selection import next_problem
 from app.assessment.setup import Setup
 from app.assessment.training import next_exercise
 from app.assessment.trials import first_attempts
-from app.inference.model import Posterior
+from app.models.family import Posterior
 from app.protocols.schema import Protocol
 from app.puzzles.space import Problem
 from app.puzzles.towers import Tower

@@ -1,17 +1,16 @@
 """From trials to results. A live test, a scored file and a simulated person all come this way."""
 
 from collections.abc import Sequence
-from itertools import takewhile
 
 import numpy as np
 
 from app.assessment.classic import classic_measures
-from app.assessment.events import Completed, DeviceEvent, Event, Gap, Stop, TrialEnded, TrialStarted
-from app.assessment.findings import estimate_of, findings_of
+from app.assessment.events import Event
+from app.assessment.findings import estimate_of, flags_of
 from app.assessment.practice import practice_failed
 from app.assessment.result import Estimate, Flag, ProtocolStamp, Result, TrialRecord
-from app.assessment.trials import first_attempts, trail_of, trials_of
-from app.inference.model import Posterior
+from app.assessment.trials import first_attempts, replay, trail_of, trials_of
+from app.models.family import Posterior
 from app.protocols.schema import Protocol
 from app.puzzles.space import Problem, Trail
 
@@ -21,7 +20,7 @@ _BATCH = 256
 
 def tried(protocol: Protocol, trials: Sequence[TrialRecord]) -> list[TrialRecord]:
     """The trials that the model uses."""
-    return [t for t in first_attempts(trials) if t.legal_moves and _in_domain(protocol, t)]
+    return [t for t in first_attempts(trials) if t.gives_evidence and _in_domain(protocol, t)]
 
 
 def trails_of(protocol: Protocol, trials: Sequence[TrialRecord]) -> list[Trail]:
@@ -36,8 +35,12 @@ def score(protocol: Protocol, people: Sequence[Sequence[TrialRecord]]) -> list[R
     results = []
     for first in range(0, len(people), _BATCH):
         batch = people[first : first + _BATCH]
-        posterior = posterior_of(protocol, batch)
-        results += [_result(protocol, posterior, *person) for person in enumerate(batch)]
+        trails = [trails_of(protocol, trials) for trials in batch]
+        posterior = protocol.inference.posterior(trails)
+        results += [
+            _result(protocol, posterior, person, trials, trails[person])
+            for person, trials in enumerate(batch)
+        ]
     return results
 
 
@@ -48,27 +51,29 @@ def current_estimate(protocol: Protocol, events: Sequence[Event]) -> Estimate:
 
 def result_of(protocol: Protocol, events: Sequence[Event]) -> Result:
     """Current to the last move. What arrives after the end changes nothing."""
-    result = score(protocol, [trials_of(events)])[0]
-    during = list(takewhile(lambda event: not isinstance(event, Completed | Stop), events))
-    end = events[len(during)] if len(during) < len(events) else None
-    if end:
-        result.ended_by = end.rule if isinstance(end, Completed) else "examiner"
+    log = replay(events)
+    result = score(protocol, [log.trials])[0]
+    result.ended_by = log.ended_by
     raised: dict[Flag, bool] = {
-        "partial": not isinstance(end, Completed),
-        "discontinued": result.ended_by == "discontinued",
-        "interrupted": any(isinstance(event, Gap) for event in during),
-        "late_moves": _has_late_moves(during),
+        "partial": log.progress.status != "completed",
+        "discontinued": log.ended_by == "discontinued",
+        "interrupted": log.interrupted,
+        "late_moves": log.late_moves,
     }
-    result.flags += [flag for flag, holds in raised.items() if holds and flag not in result.flags]
+    result.flags += [flag for flag, holds in raised.items() if holds]
     return result
 
 
 def _result(
-    protocol: Protocol, posterior: Posterior, person: int, trials: Sequence[TrialRecord]
+    protocol: Protocol,
+    posterior: Posterior,
+    person: int,
+    trials: Sequence[TrialRecord],
+    trails: Sequence[Trail],
 ) -> Result:
     domain = protocol.domain
     used, first = tried(protocol, trials), first_attempts(trials)
-    findings = findings_of(protocol, posterior, person, used)
+    summary, entropy = posterior.summary(person, trails), posterior.entropy_bits
     inner, outer = domain.fringes(posterior.knowledge_state[person])
     raised: dict[Flag, bool] = {
         "skipped_problems": any(trial.ending == "skipped" for trial in first),
@@ -77,17 +82,23 @@ def _result(
     }
     return Result(
         **dict(estimate_of(protocol, posterior, person)),
-        protocol=ProtocolStamp(name=protocol.name, version=protocol.version, scale=protocol.scale),
+        protocol=ProtocolStamp(
+            name=protocol.name,
+            version=protocol.version,
+            scale=protocol.scale,
+            rules=protocol.administration.rules,
+        ),
         inner_fringe=domain.named(inner),
         outer_fringe=domain.named(outer),
         tried=list(dict.fromkeys(trial.problem for trial in used)),
-        modal_probability=findings.modal_probability,
-        entropy_bits=findings.entropy_bits,
+        modal_probability=summary.modal_probability,
+        entropy_bits=None if entropy is None else entropy[person],
         expected_mistakes=posterior.expected_mistakes[person],
         log_likelihood=posterior.log_likelihood[person],
         success_by_moves=_success_by_moves(protocol, posterior, person),
-        planning=findings.planning,
-        flags=findings.flags + [flag for flag, holds in raised.items() if holds],
+        planning=summary.planning,
+        profile=summary.profile,
+        flags=flags_of(protocol, used, summary) + [flag for flag, holds in raised.items() if holds],
         ended_by=None,
         classic=classic_measures(protocol, trials),
         trials=list(trials),
@@ -104,17 +115,3 @@ def _success_by_moves(protocol: Protocol, posterior: Posterior, person: int) -> 
 
 def _in_domain(protocol: Protocol, trial: TrialRecord) -> bool:
     return Problem.parse(trial.problem) in protocol.domain.index
-
-
-def _has_late_moves(events: Sequence[Event]) -> bool:
-    current = None
-    for event in events:
-        if isinstance(event, TrialStarted | TrialEnded):
-            current = event if isinstance(event, TrialStarted) else None
-        elif (
-            isinstance(event, DeviceEvent)
-            and event.kind == "move"
-            and not event.belongs_to(current)
-        ):
-            return True
-    return False

@@ -7,18 +7,14 @@ import numpy as np
 
 from app.assessment.events import StopRule
 from app.assessment.result import TrialRecord
-from app.inference.ability.posterior import AbilityPosterior
 from app.inference.arrays import Bools, Indices
 from app.inference.knowledge import Domain
-from app.inference.model import Posterior
-from app.inference.selection import best_of, half_split, one_of
-from app.inference.uniform import UniformPosterior
-from app.protocols.parts import Pacing, Stop
+from app.inference.selection import best_of, one_of
+from app.models.family import Posterior
+from app.models.parts import StopRules
+from app.protocols.parts import Pacing
 from app.protocols.schema import Protocol
 from app.puzzles.space import Problem
-
-# Two states that share all the probability must not pass a threshold of .5 by rounding.
-_ROUNDING = 1e-12
 
 
 class History(NamedTuple):
@@ -27,22 +23,14 @@ class History(NamedTuple):
     asked: Indices
     """[people, steps]: indices into the domain, or -1 where a replay had none left to ask."""
     answered: Indices
-    """[people]: how many trials had a move."""
+    """[people]: how many trials gave evidence."""
 
 
-def precise_enough(stop: Stop, posterior: Posterior) -> Bools:
+def precise_enough(stop: StopRules, posterior: Posterior) -> Bools:
     """[people]: one of the protocol's rules on precision is met."""
-    if isinstance(posterior, AbilityPosterior):
-        met = posterior.standard_error <= (stop.standard_error or -1)
-    else:
-        met = np.zeros(len(posterior.mastery), dtype=np.bool_)
+    met = posterior.meets(stop)
     if stop.expected_mistakes is not None:
-        met |= posterior.expected_mistakes <= stop.expected_mistakes
-    if isinstance(posterior, UniformPosterior):
-        if stop.modal_probability is not None:
-            met |= posterior.modal_probability > stop.modal_probability + _ROUNDING
-        if stop.single_mode:
-            met |= posterior.single_mode
+        met = met | (posterior.expected_mistakes <= stop.expected_mistakes)
     return met
 
 
@@ -61,15 +49,12 @@ def ending(protocol: Protocol, posterior: Posterior, history: History) -> list[S
     ]
 
 
-def _discontinued(protocol: Protocol, posterior: Posterior, history: History) -> Bools:
+def _discontinued(protocol: Protocol, posterior: Posterior, history: History) -> list[bool]:
     after = protocol.stop.discontinue_after
-    if after is None or protocol.model.prior != "ability":
-        return np.zeros(len(history.answered), dtype=np.bool_)
-    assert isinstance(posterior, AbilityPosterior)
-    met = (history.answered >= after) & (posterior.interval[1] < protocol.model.reference_range[0])
-    for person in np.flatnonzero(met).tolist():
-        met[person] = posterior.at_chance(person)
-    return met
+    return [
+        after is not None and answered >= after and posterior.cannot_go_on(person)
+        for person, answered in enumerate(history.answered.tolist())
+    ]
 
 
 def longest(protocol: Protocol) -> int:
@@ -86,17 +71,16 @@ def choices(protocol: Protocol, posterior: Posterior, history: History, allowed:
     if protocol.select == "fixed":
         problem = protocol.space.canonical(fixed_order(protocol)[history.asked.shape[1]])
         return np.broadcast_to(protocol.domain.marked([str(problem)]), allowed.shape)
-    if protocol.select == "half-split":
-        return half_split(posterior.mastery, allowed)
-    assert isinstance(posterior, AbilityPosterior)
-    for limit in _limits(protocol.pacing or Pacing(), protocol.domain, history.asked):
+    for limit in _limits(protocol.pacing, protocol.domain, history.asked):
         within = allowed & limit
         allowed = np.where(within.any(axis=1, keepdims=True), within, allowed)
-    return best_of(posterior.information, allowed)
+    return best_of(posterior.merit(protocol.select), allowed)
 
 
-def _limits(pacing: Pacing, domain: Domain, asked: Indices) -> Iterator[Bools]:
+def _limits(pacing: Pacing | None, domain: Domain, asked: Indices) -> Iterator[Bools]:
     """The problems within each limit, the most important first."""
+    if pacing is None:
+        return
     moves = domain.minimum_moves
     if pacing.first_moves and not asked.shape[1]:
         yield moves <= pacing.first_moves
@@ -120,7 +104,7 @@ def next_problem(
     domain = protocol.domain
     history = History(
         np.array([[domain.index[Problem.parse(trial.problem)] for trial in given]], dtype=np.intp),
-        np.array([sum(trial.legal_moves > 0 for trial in given)]),
+        np.array([sum(trial.gives_evidence for trial in given)]),
     )
     if rule := ending(protocol, posterior, history)[0]:
         return rule

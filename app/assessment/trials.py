@@ -116,7 +116,7 @@ def trail_of(space: ProblemSpace, trial: TrialRecord) -> Trail:
     times = tuple(move.time_ms for move in legal if move.time_ms is not None)
     boards = (trial.start, *(move.board for move in legal))
     return space.canonical_trail(
-        Trail(trial.goal, boards, times if len(times) == len(legal) else ())
+        Trail(trial.goal, boards, times if len(times) == len(legal) else (), trial.stuck)
     )
 
 

@@ -16,7 +16,7 @@ from app.cli.files import (
 )
 
 if TYPE_CHECKING:
-    from app.inference.model import Planning
+    from app.models.planning import Planning
 
 
 @click.command()
@@ -47,9 +47,9 @@ def calibrate(
     """Fit a protocol to trails files, whose people become its reference sample."""
     from tqdm import tqdm
 
+    from app.models.fitting.optimise import MOST_ROUNDS
     from app.protocols.library import DEFAULT, load
     from app.research import calibration
-    from app.research.calibration.optimise import MOST_ROUNDS
 
     refuse_overwriting_inputs(out.name, *trails, *others)
     base = load(protocol or DEFAULT)

@@ -1,6 +1,5 @@
 """What the research commands share to read their files and to write a protocol."""
 
-import json
 from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING, TextIO
@@ -74,4 +73,4 @@ def read_others(files: Iterable[Path], protocol: "Protocol") -> "dict[str, list[
 
 
 def write_protocol(protocol: "Protocol", out: TextIO) -> None:
-    click.echo(json.dumps(json.loads(protocol.text), indent=1), out)
+    out.write(protocol.text)

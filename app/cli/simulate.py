@@ -9,7 +9,7 @@ import click
 from app.cli.files import TRAILS_FILE, read_files
 
 if TYPE_CHECKING:
-    from app.inference.model import Planning
+    from app.models.planning import Planning
     from app.research.simulation.study import Comparison
 
 _seed = click.option("--seed", type=click.IntRange(0), default=1, show_default=True)

@@ -14,9 +14,10 @@ def best_of(merit: Floats, allowed: Bools) -> Bools:
     return best
 
 
-def half_split(mastery: Floats, allowed: Bools) -> Bools:
-    """Eq. 1: the problems that are most nearly as likely to be known as not."""
-    return best_of(-np.abs(2 * mastery - 1), allowed)
+def half_split_merit(mastery: Floats) -> Floats:
+    """Eq. 1: the best problems are those that are most nearly as likely to be known as not."""
+    merit: Floats = -np.abs(2 * mastery - 1)
+    return merit
 
 
 def one_of(choices: Bools, rng: np.random.Generator) -> Indices:

@@ -30,10 +30,11 @@ def shipped(name: str) -> Protocol:
 def parse(data: str | bytes) -> Protocol:
     if len(data) > MAX_PROTOCOL_BYTES:
         raise TooLarge(f"a protocol may have at most {MAX_PROTOCOL_BYTES:,} bytes")
-    # Some Windows editors put a byte order mark first.
+    # Some Windows editors put a byte order mark first. Neither that nor their line ends
+    # change a protocol's version.
     text = data if isinstance(data, str) else data.decode("utf-8-sig", errors="replace")
     try:
-        return Protocol.model_validate_json(text)
+        return Protocol.from_text(text.replace("\r\n", "\n"))
     except ValidationError as error:
         raise InvalidInput(f"the protocol is refused: {describe(error.errors())}") from error
     except InvalidInput as error:

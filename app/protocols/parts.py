@@ -1,30 +1,19 @@
-"""The parts of a protocol file that do not depend on its prior."""
+"""The parts of a protocol file that no model family reads."""
 
 from typing import Annotated, Literal
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import Field
 
-MAX_PROBLEMS = 2_000
-MAX_MOVES = 20_000
+from app.models.parts import MAX_MOVES, MAX_PROBLEMS, BoardName, Part, ProblemName
+
 MAX_SAMPLES = 20
 MAX_WAIT_MS = 3_600_000
+# A shorter limit hurries people: about one volunteer's trial in a hundred takes this long.
+_HURRIED_MS = 120_000
 
 Count = Annotated[int, Field(ge=1)]
-Probability = Annotated[float, Field(ge=0, le=1)]
-BoardName = Annotated[str, Field(pattern=r"^[^>\x00-\x1f]{1,100}$")]
-ProblemName = Annotated[str, Field(max_length=201, description="start>goal")]
 Problems = Annotated[tuple[ProblemName, ...], Field(max_length=MAX_PROBLEMS)]
 Prose = Annotated[str, Field(max_length=2000, pattern=r"^[^\x00]*$")]
-
-
-class Part(BaseModel):
-    model_config = ConfigDict(
-        frozen=True,
-        extra="forbid",
-        allow_inf_nan=False,
-        populate_by_name=True,
-        use_attribute_docstrings=True,
-    )
 
 
 class Graph(Part):
@@ -32,25 +21,6 @@ class Graph(Part):
 
     moves: Annotated[tuple[tuple[BoardName, BoardName], ...], Field(max_length=MAX_MOVES)]
     """Pairs of states. A move that can be undone is listed both ways."""
-
-
-class Stop(Part):
-    """The test ends when one of the rules given is met, or when no problem is left."""
-
-    modal_probability: Annotated[float, Field(gt=0, le=1)] | None = None
-    """The paper's rule: one state is more probable than this."""
-    single_mode: bool = False
-    """The paper's suggested rule: one state is more probable than every other."""
-    expected_mistakes: Annotated[float, Field(gt=0)] | None = None
-    """The knowledge state is expected to be wrong about no more problems than this."""
-    standard_error: Annotated[float, Field(gt=0)] | None = None
-    """The ability's posterior standard deviation is no more than this."""
-    min_problems: Annotated[int, Field(ge=1, le=MAX_PROBLEMS)] = 1
-    """No rule on precision applies before this many."""
-    max_problems: Annotated[int, Field(ge=1, le=MAX_PROBLEMS)] | None = None
-    discontinue_after: Annotated[int, Field(ge=1, le=MAX_PROBLEMS)] | None = None
-    """From this many problems on, end the test of someone who is at chance level, with the
-    ability's whole interval below the reference range."""
 
 
 class Pacing(Part):
@@ -110,3 +80,16 @@ class Administration(Part):
     recolour: bool = True
     practice: Problems = ()
     """As they are shown. If none are given, four easy problems with another goal are used."""
+
+    @property
+    def rules(self) -> str:
+        """What changes how people play. Only tests with the same rules are compared."""
+        limit = self.time_limit_ms or _HURRIED_MS
+        said = {
+            "to the goal" if self.trial_ends == "goal" else "to the first error": True,
+            f"{self.attempts} attempts": self.attempts > 1,
+            "minimum announced": self.announce_minimum,
+            "feedback": self.feedback,
+            f"{limit / 1000:g} s limit": limit < _HURRIED_MS,
+        }
+        return ", ".join(rule for rule, holds in said.items() if holds)

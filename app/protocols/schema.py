@@ -1,27 +1,16 @@
 """A protocol: the problems, the model, and how a test is given, chosen and ended."""
 
-import hashlib
 from functools import cached_property
 from typing import Annotated, Literal, Self
 
 from pydantic import Field, model_validator
 
 from app.errors import InvalidInput
-from app.inference.ability.model import Reach
 from app.inference.knowledge import Domain
-from app.inference.model import Model
-from app.protocols.ability import AbilityParameters
-from app.protocols.parts import (
-    Administration,
-    Calibration,
-    Graph,
-    Pacing,
-    Part,
-    Problems,
-    Prose,
-    Stop,
-)
-from app.protocols.uniform import UniformParameters
+from app.models.families import FAMILIES, AnyParameters
+from app.models.family import Model, Reach
+from app.models.parts import Part, StopRules, digest
+from app.protocols.parts import Administration, Calibration, Graph, Pacing, Problems, Prose
 from app.puzzles.space import ProblemSpace
 from app.puzzles.towers import LONDON, hanoi
 
@@ -35,10 +24,6 @@ def problem_space(puzzle: Puzzle | Graph) -> ProblemSpace:
     if isinstance(puzzle, Graph):
         return ProblemSpace("the protocol's problem space", puzzle.moves)
     return LONDON if puzzle == "london" else hanoi(int(puzzle.removeprefix("hanoi-")))
-
-
-def digest(text: str) -> str:
-    return hashlib.sha256(text.encode()).hexdigest()[:16]
 
 
 class Protocol(Part):
@@ -55,11 +40,11 @@ class Protocol(Part):
     pacing: Pacing | None = None
     sequence: Problems = ()
     """What a fixed test shows, in order. If empty, it shows `problems`."""
-    stop: Stop = Stop()
+    stop: StopRules = StopRules()
     administration: Administration = Administration()
     calibration: Calibration | None = None
     """Written by `towerpath calibrate`."""
-    model: Annotated[UniformParameters | AbilityParameters, Field(discriminator="prior")]
+    model: AnyParameters
 
     @cached_property
     def space(self) -> ProblemSpace:
@@ -71,18 +56,26 @@ class Protocol(Part):
 
     @cached_property
     def inference(self) -> Model:
-        if isinstance(self.model, UniformParameters):
-            return self.model.build(self.domain)
         return self.model.build(self.domain, self.reach)
 
     @property
     def reach(self) -> Reach:
         return Reach(self.administration.trial_ends == "goal", self.administration.extra_moves)
 
+    @classmethod
+    def from_text(cls, text: str) -> Self:
+        protocol = cls.model_validate_json(text)
+        vars(protocol)["text"] = text
+        return protocol
+
     @cached_property
     def text(self) -> str:
-        """Canonical JSON with every default spelt out, which is what an assessment pins."""
-        return self.model_dump_json(by_alias=True, exclude_none=True)
+        """What an assessment pins: the text that the protocol was read from, if there was one."""
+        return self.spelt_out()
+
+    def spelt_out(self) -> str:
+        """The protocol as a file to read and edit, with every default written in."""
+        return self.model_dump_json(by_alias=True, exclude_none=True, indent=1) + "\n"
 
     @cached_property
     def version(self) -> str:
@@ -90,8 +83,8 @@ class Protocol(Part):
 
     @cached_property
     def scale(self) -> str | None:
-        """The same for two protocols exactly when their abilities can be compared."""
-        return digest(self.model.model_dump_json()) if self.model.prior == "ability" else None
+        """Abilities can be compared only where this is the same."""
+        return self.model.scale_identity()
 
     @property
     def playable(self) -> bool:
@@ -123,17 +116,14 @@ class Protocol(Part):
             raise InvalidInput("fewest_moves is greater than most_moves")
         if self.pacing and self.select != "information":
             raise InvalidInput('pacing needs "select": "information"')
-        for rule, (used, prior) in self._rules_of_one_prior().items():
-            if used and prior != self.model.prior:
-                raise InvalidInput(f"{rule} needs the {prior} prior")
+        self._require_rules_of_its_family()
         _ = self.inference  # Building the model checks its parameters.
         return self
 
-    def _rules_of_one_prior(self) -> dict[str, tuple[object, str]]:
-        return {
-            "stop.modal_probability": (self.stop.modal_probability, "uniform"),
-            "stop.single_mode": (self.stop.single_mode, "uniform"),
-            "stop.standard_error": (self.stop.standard_error, "ability"),
-            "stop.discontinue_after": (self.stop.discontinue_after, "ability"),
-            "selection by information": (self.select == "information", "ability"),
-        }
+    def _require_rules_of_its_family(self) -> None:
+        for prior, family in FAMILIES.items():
+            for rule in family.own_stop_rules:
+                if getattr(self.stop, rule) and rule not in self.model.own_stop_rules:
+                    raise InvalidInput(f"stop.{rule} needs the {prior} prior")
+            if self.select in family.selections and self.select not in self.model.selections:
+                raise InvalidInput(f"selection by {self.select} needs the {prior} prior")

@@ -30,10 +30,18 @@ class Trail(NamedTuple):
     goal: Board
     boards: Path
     times_ms: tuple[int, ...] = ()
+    gave_up: bool = False
+    """The person was stuck on the last board. That is a failure, where a mere end is censored."""
 
     @property
     def problem(self) -> Problem:
         return Problem(self.boards[0], self.goal)
+
+    def up_to(self, moves: int) -> "Trail":
+        """The trail as it stood after so many moves."""
+        if moves >= len(self.boards) - 1:
+            return self
+        return Trail(self.goal, self.boards[: moves + 1], self.times_ms[:moves])
 
 
 @dataclass(frozen=True, eq=False)

@@ -11,11 +11,12 @@ from pydantic import ValidationError
 
 from app.errors import InvalidInput, TooLarge, describe
 from app.inference.knowledge import Domain
-from app.protocols.parts import MAX_MOVES, MAX_PROBLEMS, Graph, Stop
+from app.models.parts import MAX_MOVES, MAX_PROBLEMS, StopRules
+from app.models.uniform.parameters import UniformParameters
+from app.models.uniform.rates import draw_rates
+from app.protocols.parts import Graph
 from app.protocols.schema import DRAFT, Protocol, Puzzle, problem_space
-from app.protocols.uniform import UniformParameters
 from app.puzzles.space import Board, Problem
-from app.research.simulation.paper import draw_rates
 from app.sheets.reading import Layout, Row, needs_apostrophe, read_sheet
 
 MAX_EXPORTED_STATES = 1_000_000
@@ -86,7 +87,7 @@ def draft_protocol(
             model=UniformParameters.of(
                 "mixed", draw_rates(domain, error, np.random.default_rng(seed))
             ),
-            stop=Stop(modal_probability=0.5),
+            stop=StopRules(modal_probability=0.5),
         )
     except ValidationError as refusal:
         raise InvalidInput(describe(refusal.errors())) from refusal

@@ -10,11 +10,11 @@ from scipy.stats import norm
 from app.assessment.scoring import score, trails_of
 from app.cli import main
 from app.errors import InvalidInput
-from app.inference.ability.steps import Steps
-from app.inference.rates import failure
+from app.models.ability_v1.likelihood import Likelihood, values_of
+from app.models.ability_v1.steps import Steps
+from app.models.uniform.rates import failure
 from app.protocols.library import load, shipped
 from app.research.calibration import calibrate
-from app.research.calibration.likelihood import Likelihood, values_of
 from app.research.spaces import draft_protocol
 from tests.support.people import visits_of, write_trails
 

@@ -9,11 +9,12 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from app.inference.ability.curves import Curves
-from app.inference.ability.grid import Grid
-from app.inference.ability.model import AbilityModel, Reach
-from app.inference.ability.steps import Step, Steps
 from app.inference.knowledge import Domain
+from app.models.ability_v1.curves import Curves
+from app.models.ability_v1.grid import Grid
+from app.models.ability_v1.model import AbilityModel
+from app.models.ability_v1.steps import Step, Steps
+from app.models.family import Reach
 from app.protocols.library import shipped
 from app.puzzles.space import Problem, ProblemSpace, Trail
 from tests.support.enumeration import knowledge_states

@@ -8,13 +8,12 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from app.inference.knowledge import Domain
-from app.inference.model import Answers
-from app.inference.rates import Rates, transitions
-from app.inference.uniform import UniformModel
+from app.models.family import Answers
+from app.models.uniform.model import UniformModel
+from app.models.uniform.rates import Rates, draw_rates, transitions
 from app.protocols.library import shipped
 from app.puzzles.space import Problem, ProblemSpace, Trail
 from app.puzzles.towers import LONDON, hanoi
-from app.research.simulation.paper import draw_rates
 from tests.support import enumeration
 
 PLANNINGS = ["pre", "interim", "mixed", "dichotomous"]

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from app.inference.selection import half_split
+from app.inference.selection import best_of, half_split_merit
 from app.protocols.library import shipped
 from app.protocols.schema import Protocol
 from app.puzzles.space import Trail, is_subpath
@@ -107,7 +107,7 @@ def test_table_2_and_the_order_of_questions(cmp):
     ]
     mastery = cmp.inference.posterior([TRAILS[:step] for step in range(3)]).mastery
     assert np.abs(2 * mastery - 1) == pytest.approx(np.array(table), abs=0.002)
-    best = half_split(mastery, np.ones((3, 5), dtype=bool))
+    best = best_of(half_split_merit(mastery), np.ones((3, 5), dtype=bool))
     assert [np.array(DOMAIN)[row].tolist() for row in best[:2]] == [[4], [1]]
 
 

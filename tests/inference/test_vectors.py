@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from app.assessment.scoring import posterior_of, score
-from app.inference.selection import half_split
+from app.inference.selection import best_of
 from app.protocols.library import parse
 from tests.support.trials import trial_of
 
@@ -19,7 +19,7 @@ def test_every_line_matches(shared_dir, name):
         protocol = parse(json.dumps(vector["protocol"]))
         trials = [trial_of(each["start"], each["goal"], each["moves"]) for each in vector["trails"]]
         unasked = ~protocol.domain.marked(trial.problem for trial in trials)
-        choices = half_split(posterior_of(protocol, [trials]).mastery, np.array([unasked]))
+        choices = best_of(posterior_of(protocol, [trials]).merit("half-split"), np.array([unasked]))
         found = score(protocol, [trials])[0].model_dump() | {
             "states": protocol.inference.states,
             "half_split_choices": protocol.domain.named(choices[0]),

@@ -6,8 +6,9 @@ from typing import get_args
 import pytest
 
 from app.assessment.events import Ending, Note, Pause, Resume, Skip, Stop
-from app.assessment.result import Flag, PlanningEvidence
+from app.assessment.result import Flag
 from app.clinic import assessments
+from app.models.summary import PlanningEvidence
 from app.reports.content import report_of
 from app.reports.sections.flags import FLAGS
 from app.reports.sections.trails import ENDINGS

@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 
 from app.assessment.events import Stop
-from app.assessment.result import Ability
 from app.clinic import assessments, protocols
+from app.models.summary import Ability
 from app.protocols.library import shipped
 from app.reports.sections.retests import Change
 from app.reports.wording import interval, signed

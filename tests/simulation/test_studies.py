@@ -10,10 +10,10 @@ from hypothesis import strategies as st
 from app.assessment.scoring import result_of
 from app.assessment.setup import Setup
 from app.cli import main
-from app.inference.rates import check_rates, failure, transitions
+from app.models.uniform.rates import check_rates, draw_rates, failure, transitions
 from app.protocols.library import shipped, shipped_names
 from app.research.simulation import study
-from app.research.simulation.paper import draw_people, draw_rates
+from app.research.simulation.paper import draw_people
 from app.research.simulation.playing import SimulatedPatient, play
 from tests.support.people import visits_of, write_trails
 

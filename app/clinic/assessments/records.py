@@ -7,7 +7,7 @@ from pydantic import BaseModel, Field
 from sqlalchemy import Connection, Select, func, or_, select
 
 from app.assessment.progress import Progress, Status
-from app.assessment.result import Ability, Flag
+from app.assessment.result import Flag
 from app.clinic import audit
 from app.clinic.access.caller import Caller
 from app.clinic.fields import Page, as_id, no_such, offset_of
@@ -16,6 +16,7 @@ from app.clinic.patients import find as find_patient
 from app.clinic.store.database import Database
 from app.clinic.store.tables.access import users
 from app.clinic.store.tables.records import assessments, events, patients
+from app.models.summary import Ability
 
 Given = Literal["same_device", "second_device"]
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from markupsafe import Markup
 
-from app.assessment.result import Ability
+from app.models.summary import Ability
 from app.reports.figures.drawing import (
     ACCENT,
     BAND,

@@ -4,9 +4,10 @@ from collections.abc import Mapping
 from datetime import date
 from itertools import takewhile
 
-from app.assessment.result import Ability, Flag, Result
+from app.assessment.result import Flag, Result
 from app.assessment.trials import first_attempts
 from app.clinic.assessments import FullRecord
+from app.models.summary import Ability
 from app.reports.sections.flags import FLAGS
 from app.reports.sections.method import STYLES, limits
 from app.reports.wording import INTERVAL, count, day, interval, listed, seconds

@@ -5,9 +5,10 @@ from dataclasses import dataclass
 from itertools import pairwise
 from statistics import NormalDist
 
-from app.assessment.result import Ability, Flag
+from app.assessment.result import Flag
 from app.clinic.access.caller import Caller
 from app.clinic.assessments import FullRecord, Record
+from app.models.summary import Ability
 from app.reports.document import Block, Chart, Charts, Paragraph, Remark, ReportTable, Section
 from app.reports.figures.charts import visits_chart
 from app.reports.sections.flags import FLAGS

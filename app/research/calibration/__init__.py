@@ -1,6 +1,6 @@
 """Fitting a protocol's parameters to recorded trails."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 from pydantic import ValidationError
@@ -10,25 +10,13 @@ from app.assessment.findings import median_move_ms
 from app.assessment.scoring import trails_of
 from app.assessment.trials import first_attempts
 from app.errors import InvalidInput, describe
-from app.inference.ability.model import AbilityModel
-from app.inference.ability.steps import Steps
-from app.inference.model import Planning
-from app.inference.uniform import UniformModel
-from app.protocols.ability import AbilityParameters, ScoringPrior
+from app.models.families import FAMILIES
+from app.models.family import MIN_PEOPLE, FitRequest, Progress, Trails
+from app.models.planning import Planning
 from app.protocols.parts import MAX_SAMPLES, Calibration, Sample
 from app.protocols.schema import Protocol
-from app.protocols.uniform import UniformParameters
-from app.research.calibration.ability import fit_ability
-from app.research.calibration.likelihood import People
 from app.research.calibration.loss import loss
-from app.research.calibration.uniform import fit_uniform
 from app.research.trails import Visit
-
-__all__ = ["MIN_PEOPLE", "calibrate"]
-
-# With fewer, even the reference sample's mean is uncertain by over a fifth of its deviation.
-MIN_PEOPLE = 25
-Progress = Callable[[], object] | None
 
 
 def calibrate(
@@ -51,21 +39,27 @@ def calibrate(
     `others` were tested under other conditions: they inform the curves, but not the scale.
     """
     prior, planning = prior or base.model.prior, planning or base.model.planning
-    if others and prior == "uniform":
-        raise InvalidInput("other samples need the ability prior")
+    if prior not in FAMILIES:
+        raise InvalidInput(f"the prior must be one of {', '.join(FAMILIES)}")
     if len(others or ()) > MAX_SAMPLES:
         raise InvalidInput(f"there may be at most {MAX_SAMPLES} other samples")
     rules = {} if prior == base.model.prior else _rules_for(prior, base)
     earlier = None if afresh or prior != base.model.prior else base.calibration
     named = [(source, visits), *(others or {}).items()]
     samples, people = zip(*(_sample(base, *each) for each in named), strict=True)
-    model: UniformParameters | AbilityParameters
+    request = FitRequest(
+        base.domain, base.reach, planning, people, base.model if earlier else None, progress
+    )
     # Threads only slow down matrices this small.
     with threadpool_limits(1):
-        if prior == "uniform":
-            model = _uniform(base, planning, people[0], bool(earlier), progress)
-        else:
-            model, samples = _ability(base, planning, people, samples, bool(earlier), progress)
+        model, populations = FAMILIES[prior].fit(request)
+    if populations:
+        samples = tuple(
+            sample.model_copy(update={"mean": round(mean, 2), "deviation": round(deviation, 2)})
+            for sample, (mean, deviation) in zip(
+                samples, np.array(populations).tolist(), strict=True
+            )
+        )
     paces = (median_move_ms(first_attempts(v.trials)) for _, each in named for v in each)
     # One visit that was clicked through must not switch the flag for implausible speed off.
     fastest = (earlier and earlier.fastest_move_ms) or min(filter(None, paces), default=None)
@@ -86,7 +80,7 @@ def calibrate(
         raise InvalidInput(describe(error.errors())) from error
 
 
-def _sample(base: Protocol, name: str, visits: Sequence[Visit]) -> tuple[Sample, People]:
+def _sample(base: Protocol, name: str, visits: Sequence[Visit]) -> tuple[Sample, Trails]:
     usable = [(v.participant, trails) for v in visits if (trails := trails_of(base, v.trials))]
     count = len({participant for participant, _ in usable})
     if count < MIN_PEOPLE:
@@ -98,57 +92,10 @@ def _sample(base: Protocol, name: str, visits: Sequence[Visit]) -> tuple[Sample,
     return Sample(name=name, people=count, trails=sum(map(len, people))), people
 
 
-def _uniform(
-    base: Protocol, planning: Planning, people: People, shrink: bool, progress: Progress
-) -> UniformParameters:
-    old = base.inference
-    earlier = old.rates if shrink and isinstance(old, UniformModel) else None
-    return UniformParameters.of(
-        planning, fit_uniform(base.domain, planning, people, earlier, progress)
-    )
-
-
-def _ability(
-    base: Protocol,
-    planning: Planning,
-    people: Sequence[People],
-    samples: Sequence[Sample],
-    shrink: bool,
-    progress: Progress,
-) -> tuple[AbilityParameters, tuple[Sample, ...]]:
-    if planning == "dichotomous":
-        raise InvalidInput("the ability prior needs pre, interim or mixed planning")
-    _require_spread(base, people[0])
-    old, steps = base.inference, Steps(base.domain)
-    earlier = old.curves if shrink and isinstance(old, AbilityModel) else None
-    counted = [[[base.reach.of(base.space, t) for t in each] for each in some] for some in people]
-    curves, populations = fit_ability(steps, planning, counted, earlier, progress)
-    scoring = base.model.scoring if base.model.prior == "ability" else ScoringPrior()
-    model = AbilityModel(steps, planning, curves, scoring.grid(), base.reach)
-    abilities = model.posterior(people[0]).ability
-    extremes = np.floor(100 * abilities.min()) / 100, np.ceil(100 * abilities.max()) / 100
-    fields = {"planning": planning, "scoring": scoring, "reference_range": extremes}
-    return AbilityParameters.of(steps, curves, **fields), tuple(
-        sample.model_copy(update={"mean": round(mean, 2), "deviation": round(deviation, 2)})
-        for sample, (mean, deviation) in zip(samples, np.array(populations).tolist(), strict=True)
-    )
-
-
-def _require_spread(base: Protocol, reference: People) -> None:
-    """The scale's unit is how much people differ, and one trail cannot tell that from luck."""
-    shares = [np.mean([*map(base.space.is_minimal, each)]) for each in reference if each[1:]]
-    if len(shares) < MIN_PEOPLE or len(set(shares)) == 1:
-        raise InvalidInput(
-            f"An ability scale needs {MIN_PEOPLE} people with two or more trails each, who do not "
-            "all solve the same share of them."
-        )
-
-
 def _rules_for(prior: str, base: Protocol) -> dict[str, object]:
     """The rules of `base` without those that only its old prior has."""
-    adaptive = "information" if prior == "ability" else "half-split"
     return {
-        "select": "fixed" if base.select == "fixed" else adaptive,
+        "select": "fixed" if base.select == "fixed" else FAMILIES[prior].selections[0],
         "pacing": None,
         "stop": base.stop.model_dump(include={"expected_mistakes", "min_problems", "max_problems"}),
     }

@@ -8,8 +8,8 @@ import numpy as np
 from app.assessment.selection import History, choices, longest
 from app.inference.arrays import Bools, Indices
 from app.inference.knowledge import Domain
-from app.inference.model import Answers, People, Posterior
 from app.inference.selection import one_of
+from app.models.family import Answers, People, Posterior
 from app.protocols.schema import Protocol
 from app.puzzles.space import Trail
 

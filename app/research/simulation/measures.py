@@ -7,19 +7,10 @@ import numpy as np
 from pydantic import BaseModel
 
 from app.assessment.selection import History, ending, longest, precise_enough
-from app.inference.ability.posterior import AbilityPosterior
 from app.inference.arrays import Bools, Floats
-from app.inference.model import Posterior
-from app.inference.uniform import UniformPosterior
-from app.protocols.parts import Stop
+from app.models.family import Posterior
+from app.models.parts import StopRules
 from app.protocols.schema import Protocol
-
-# Points at which the three kinds of rule are compared. None of them is a recommendation.
-COMPARED_RULES = [
-    *(Stop(modal_probability=threshold) for threshold in (0.5, 0.2, 0.1, 0.05, 0.02)),
-    Stop(single_mode=True),
-    *(Stop(expected_mistakes=mistakes) for mistakes in (0.5, 1, 1.5, 2, 3, 4)),
-]
 
 
 class AtStop(BaseModel):
@@ -74,7 +65,7 @@ def tally(
     truth: Bools,
     ability: Floats | None = None,
 ) -> Tally:
-    rules = _rules(protocol)
+    rules = protocol.model.compared_stop_rules
     by_step = np.zeros((longest(protocol), 5))
     stopped = np.zeros((1 + len(rules), len(truth)), dtype=np.bool_)
     by_rule = np.zeros((len(stopped), 4 if ability is None else 11))
@@ -89,7 +80,7 @@ def tally(
         met &= ~stopped & (history.answered > 0)
         by_rule += met @ now
         stopped |= met
-        entropy = posterior.entropy_bits.sum() if isinstance(posterior, UniformPosterior) else 0
+        entropy = np.nan if posterior.entropy_bits is None else posterior.entropy_bits.sum()
         # A replay can run out of trails early, and then its last values stand.
         by_step[step:] = stopped[0].sum(), *now.sum(axis=0)[1:4], entropy
     by_rule[:, 1:] += ~stopped @ now[:, 1:]
@@ -100,7 +91,7 @@ def performance(protocol: Protocol, tallies: Sequence[Tally]) -> Performance:
     people = sum(each.people for each in tallies)
     stopped, _, hamming, exact, entropy = np.sum([each.by_step for each in tallies], 0).T / people
     by_rule = np.sum([each.by_rule for each in tallies], 0) / people
-    names = [("protocol", None), *map(_name, _rules(protocol))]
+    names = [("protocol", None), *map(_name, protocol.model.compared_stop_rules)]
     stop_rules = [
         AtStop(**dict(zip(AtStop.model_fields, (*name, *values), strict=True)))
         for name, values in zip(names, by_rule[:, :4], strict=True)
@@ -110,7 +101,7 @@ def performance(protocol: Protocol, tallies: Sequence[Tally]) -> Performance:
         true_positive_rate=exact[-1],
         mean_problems=stop_rules[0].mean_problems,
         hamming=hamming.tolist(),
-        entropy=entropy.tolist() if protocol.model.prior == "uniform" else None,
+        entropy=None if np.isnan(entropy).any() else entropy.tolist(),
         stopped=stopped.tolist(),
         stop_rules=stop_rules,
         ability=_precision(by_rule[0, 4:]) if by_rule[0, 4:].size else None,
@@ -118,12 +109,12 @@ def performance(protocol: Protocol, tallies: Sequence[Tally]) -> Performance:
 
 
 def _ability_terms(posterior: Posterior, truth: Floats | None) -> list[Floats]:
-    if truth is None or not isinstance(posterior, AbilityPosterior):
+    if truth is None or posterior.abilities is None:
         return []
-    estimate, (low, high) = posterior.ability, posterior.interval
+    estimate, low, high, standard_error = posterior.abilities
     covered = ((low <= truth) & (truth <= high)).astype(float)
     moments = [truth, estimate, truth**2, estimate**2, truth * estimate]
-    return [posterior.standard_error, covered, *moments]
+    return [standard_error, covered, *moments]
 
 
 def _precision(means: Floats) -> Precision:
@@ -133,10 +124,6 @@ def _precision(means: Floats) -> Precision:
     return Precision(reliability=reliability, standard_error=error, coverage=covered)
 
 
-def _rules(protocol: Protocol) -> list[Stop]:
-    return COMPARED_RULES if protocol.model.prior == "uniform" else []
-
-
-def _name(rule: Stop) -> tuple[str, float | None]:
+def _name(rule: StopRules) -> tuple[str, float | None]:
     ((name, value),) = rule.model_dump(exclude_defaults=True).items()
     return name, None if rule.single_mode else value

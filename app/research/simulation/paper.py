@@ -1,34 +1,10 @@
-"""How the paper draws its parameters and its people."""
+"""How the paper draws its simulated people."""
 
 import numpy as np
 
-from app.errors import InvalidInput
 from app.inference.arrays import Bools
-from app.inference.knowledge import Domain
-from app.inference.model import Model, People, Planning
-from app.inference.rates import Rates, Transition, transitions
-from app.puzzles.space import Board
-
-MOST_ERROR = 0.5
-
-
-def draw_rates(domain: Domain, error: float, rng: np.random.Generator) -> dict[Transition, Rates]:
-    """Careless errors and lucky guesses are each at most `error` likely at every board."""
-    if not 0 < error < MOST_ERROR:
-        raise InvalidInput(f"the error level must be above 0 and below {MOST_ERROR} (Theorem 1)")
-    by_board: dict[tuple[Board, Board], list[Transition]] = {}
-    for move in transitions(domain):
-        by_board.setdefault((move.goal, move.board), []).append(move)
-    rates: dict[Transition, Rates] = {}
-    for moves in by_board.values():
-        careless, lucky = error * (1 - rng.random(2))
-        planned, guessed = (row / row.sum() for row in 1 - rng.random((2, len(moves))))
-        beta, eta = (1 - careless) * planned, lucky * guessed
-        if (beta <= eta).any():
-            # Shared out independently they can break Theorem 1. Shared out alike they cannot.
-            eta = lucky * planned
-        rates.update(zip(moves, map(Rates, beta.tolist(), eta.tolist()), strict=True))
-    return rates
+from app.models.family import Model, People
+from app.models.planning import Planning
 
 
 def draw_people(

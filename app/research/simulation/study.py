@@ -7,7 +7,6 @@ from dataclasses import dataclass
 from functools import lru_cache
 from itertools import product
 from multiprocessing import get_context
-from typing import get_args
 
 import numpy as np
 from threadpoolctl import threadpool_limits
@@ -15,13 +14,12 @@ from threadpoolctl import threadpool_limits
 from app.assessment.result import TrialRecord
 from app.assessment.scoring import trails_of
 from app.errors import InvalidInput
-from app.inference.model import Planning
+from app.models.planning import Planning
 from app.protocols.library import parse, shipped
 from app.protocols.schema import Protocol
-from app.protocols.uniform import UniformParameters
 from app.research.simulation.adaptive import Recorded, adaptive_steps
 from app.research.simulation.measures import Performance, Tally, performance, tally
-from app.research.simulation.paper import draw_people, draw_rates
+from app.research.simulation.paper import draw_people
 
 GENERATING: tuple[Planning, ...] = ("pre", "interim", "mixed")
 MOST_PEOPLE = 10_000_000
@@ -66,10 +64,8 @@ def with_error(protocol: Protocol, error: float | None, seed: int) -> Protocol:
     """With parameters drawn as the paper does at that error level, or for None with its own."""
     if error is None:
         return protocol
-    if protocol.model.prior != "uniform":
-        raise InvalidInput(f"an error level needs the uniform prior, and {protocol.name} has not")
-    rates = draw_rates(protocol.domain, error, np.random.default_rng(seed))
-    return protocol.changed(model=UniformParameters.of(protocol.model.planning, rates))
+    rng = np.random.default_rng(seed)
+    return protocol.changed(model=protocol.model.drawn(protocol.domain, error, rng))
 
 
 def simulate(
@@ -116,12 +112,9 @@ def replay(
 def _procedures(text: str) -> dict[Planning, Protocol]:
     """The protocol under each procedure that its parameters allow."""
     protocol = parse(text)
-    model = protocol.model
-    if not isinstance(model, UniformParameters) or model.responses:
-        return {protocol.inference.planning: protocol}
     return {
-        planning: protocol.changed(model=model.model_copy(update={"planning": planning}))
-        for planning in get_args(Planning)
+        planning: protocol if model == protocol.model else protocol.changed(model=model)
+        for planning, model in protocol.model.under_each_procedure().items()
     }
 
 

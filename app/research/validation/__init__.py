@@ -4,8 +4,8 @@ from pydantic import BaseModel
 from threadpoolctl import threadpool_limits
 
 from app.errors import InvalidInput
+from app.models.family import Progress
 from app.protocols.schema import Protocol
-from app.research.calibration import Progress
 from app.research.validation.folds import Samples, fitted_folds
 from app.research.validation.prediction import Prediction, prediction
 from app.research.validation.recorded import Flagged, Replay, Retest, replay, retests_and_flags

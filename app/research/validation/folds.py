@@ -7,10 +7,10 @@ import numpy as np
 
 from app.assessment.scoring import trails_of
 from app.errors import InvalidInput
-from app.inference.model import Planning
+from app.models.family import MIN_PEOPLE, Progress, Trails
+from app.models.planning import Planning
 from app.protocols.schema import Protocol
-from app.research.calibration import MIN_PEOPLE, Progress, calibrate
-from app.research.calibration.likelihood import People
+from app.research.calibration import calibrate
 from app.research.trails import Visit
 
 Samples = Mapping[str, Sequence[Visit]]
@@ -22,7 +22,7 @@ class Fold(NamedTuple):
     fitted_to: Samples
     held_out: Samples
 
-    def reference(self, samples: Samples) -> People:
+    def reference(self, samples: Samples) -> Trails:
         return [trails_of(self.protocol, visit.trials) for visit in next(iter(samples.values()))]
 
 

@@ -8,10 +8,10 @@ from math import log
 import numpy as np
 from pydantic import BaseModel
 
-from app.inference.chance import departures
+from app.models.chance import departures
+from app.models.family import Trails
 from app.protocols.schema import Protocol
 from app.puzzles.space import Problem, ProblemSpace, Trail
-from app.research.calibration.likelihood import People
 from app.research.calibration.loss import loss
 from app.research.validation.folds import Fold
 
@@ -35,13 +35,13 @@ class Prediction(BaseModel):
     observed: list[float]
 
 
-def halves(people: People) -> tuple[People, People]:
+def halves(people: Trails) -> tuple[Trails, Trails]:
     """Everyone twice: their odd trials given and the even ones scored, then the other way."""
     odd, even = ([trails[first::2] for trails in people] for first in (0, 1))
     return [*odd, *even], [*even, *odd]
 
 
-def one_by_one(scored: People) -> tuple[list[int], People]:
+def one_by_one(scored: Trails) -> tuple[list[int], Trails]:
     """Each trail alone, so that none helps to predict another, and whose it is."""
     owners = [person for person, trails in enumerate(scored) for _ in trails]
     return owners, [[trail] for trails in scored for trail in trails]
@@ -87,7 +87,7 @@ def _for_a_stranger(protocol: Protocol) -> Protocol:
     return protocol.changed(model=protocol.model.model_copy(update={"scoring": normal}))
 
 
-def _successes(fold: Fold, given: People, scored: People) -> Iterator[tuple[float, bool]]:
+def _successes(fold: Fold, given: Trails, scored: Trails) -> Iterator[tuple[float, bool]]:
     protocol = fold.protocol
     success = protocol.inference.posterior(given).success
     for chances, trails in zip([] if success is None else success, scored, strict=False):
@@ -97,7 +97,7 @@ def _successes(fold: Fold, given: People, scored: People) -> Iterator[tuple[floa
                 yield chance, protocol.space.is_minimal(trail)
 
 
-def _base_rate_loss(space: ProblemSpace, fitted_to: People, held_out: People) -> float:
+def _base_rate_loss(space: ProblemSpace, fitted_to: Trails, held_out: Trails) -> float:
     """Of each board's own error rate, knowing nothing of the person."""
     by_board = Counter(_outcomes(space, fitted_to))
     by_distance: Counter[tuple[int, bool]] = Counter()
@@ -112,7 +112,7 @@ def _base_rate_loss(space: ProblemSpace, fitted_to: People, held_out: People) ->
     return total
 
 
-def _outcomes(space: ProblemSpace, people: People) -> Iterator[tuple[Problem, bool]]:
+def _outcomes(space: ProblemSpace, people: Trails) -> Iterator[tuple[Problem, bool]]:
     for trail in (trail for theirs in people for trail in theirs):
         for move in takewhile(lambda move: not move.astray, departures(space, trail)):
             yield Problem(move.board, trail.goal), move.right

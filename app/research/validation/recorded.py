@@ -8,11 +8,10 @@ from pydantic import BaseModel
 
 from app.assessment.scoring import score
 from app.assessment.selection import longest
-from app.inference.ability.posterior import AbilityPosterior
 from app.inference.arrays import Floats
+from app.models.ability_v1.posterior import AbilityPosterior
+from app.models.family import MIN_PEOPLE, Trails
 from app.protocols.schema import Protocol
-from app.research.calibration import MIN_PEOPLE
-from app.research.calibration.likelihood import People
 from app.research.simulation.adaptive import Recorded, adaptive_steps
 from app.research.validation.folds import Fold
 
@@ -72,7 +71,7 @@ def replay(folds: Sequence[Fold], seed: int) -> Replay | None:
     return Replay(adaptive=means[:steps].tolist(), counted=means[steps:].tolist())
 
 
-def _replayed(protocol: Protocol, people: People, steps: int, rng: np.random.Generator) -> Floats:
+def _replayed(protocol: Protocol, people: Trails, steps: int, rng: np.random.Generator) -> Floats:
     shuffled = [[t[n] for n in rng.permutation(len(t))] for _ in range(_SPLITS) for t in people]
     pools = [trails[len(trails) // 3 :] for trails in shuffled]
     minimal = [[protocol.space.is_minimal(trail) for trail in trails] for trails in shuffled]

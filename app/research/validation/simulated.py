@@ -7,12 +7,12 @@ import numpy as np
 from pydantic import BaseModel
 
 from app.assessment.selection import ending, fixed_order
-from app.inference.ability.posterior import PLANNINGS, AbilityPosterior
 from app.inference.arrays import Floats
-from app.inference.model import Planning
+from app.models.ability_v1.posterior import PLANNINGS, AbilityPosterior
+from app.models.family import Progress
+from app.models.planning import Planning
 from app.protocols.library import shipped
 from app.protocols.schema import Protocol
-from app.research.calibration import Progress
 from app.research.simulation.adaptive import adaptive_steps
 from app.research.validation.recorded import correlation
 

@@ -8,20 +8,19 @@ from pydantic import BaseModel
 
 from app.assessment.result import MoveRecord, TrialRecord
 from app.assessment.trials import trail_of
-from app.inference.ability.grid import log_sum, normalised
-from app.inference.ability.posterior import PLANNINGS, AbilityPosterior
 from app.inference.arrays import Floats
+from app.models.ability_v1.grid import log_sum, normalised
+from app.models.ability_v1.posterior import PLANNINGS, AbilityPosterior
+from app.models.family import Progress, Trails
 from app.protocols.schema import Protocol
 from app.puzzles.space import ProblemSpace
-from app.research.calibration import Progress
-from app.research.calibration.likelihood import People
 from app.research.calibration.loss import UP_TO_ERROR
 from app.research.validation.folds import Fold, Samples, fitted_folds
 from app.research.validation.prediction import halves, is_censored, one_by_one
 from app.research.validation.recorded import correlation, retests_and_flags
 
 REFITS = len(PLANNINGS) - 1 + 3
-Indicator = Callable[[Fold, People], Floats]
+Indicator = Callable[[Fold, Trails], Floats]
 """What else is known of these people, as a log likelihood [people, abilities]."""
 
 
@@ -91,16 +90,16 @@ def _variant(
     return Variant(name=name, loss=total / trails, odd_even=odd_even, retest=retest)
 
 
-def _posterior(fold: Fold, people: People) -> AbilityPosterior:
+def _posterior(fold: Fold, people: Trails) -> AbilityPosterior:
     posterior = fold.protocol.inference.posterior(people)
     assert isinstance(posterior, AbilityPosterior)
     return posterior
 
 
-def _planning_time(fold: Fold, people: People) -> Floats:
+def _planning_time(fold: Fold, people: Trails) -> Floats:
     """The mean log time to the first move, taken as normal around a line in ability."""
 
-    def times(some: People) -> Floats:
+    def times(some: Trails) -> Floats:
         return np.array([np.log1p([trail.times_ms[0] for trail in each]).mean() for each in some])
 
     known = halves(fold.reference(fold.fitted_to))[0]

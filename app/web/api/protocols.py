@@ -25,7 +25,7 @@ def list_protocols(db: Db, caller: SignedIn) -> Items[protocols.Offer]:
 @router.get("/protocols/{name}", summary="Read a protocol", response_model=Protocol)
 def get_protocol(db: Db, caller: SignedIn, name: str) -> Response:
     """The protocol file, with every default spelt out."""
-    return Response(protocols.get(db, caller, name).text, media_type="application/json")
+    return Response(protocols.get(db, caller, name).spelt_out(), media_type="application/json")
 
 
 @router.delete("/protocols/{name}", status_code=204, summary="Withdraw a protocol")

@@ -49,7 +49,7 @@ def protocol_page(request: Request, db: Db, caller: SignedIn, name: str) -> Resp
 
 @router.get("/{name}/download")
 def download(db: Db, caller: SignedIn, name: str) -> Response:
-    text = protocols.get(db, caller, name).text
+    text = protocols.get(db, caller, name).spelt_out()
     return Response(text, media_type="application/json", headers=attachment(f"{name}.json"))
 
 

@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from app.inference.ability.steps import Steps
 from app.inference.arrays import Floats
+from app.models.ability_v1.steps import Steps
 from app.puzzles.space import Board
 
 # Keeps every log finite, whatever a protocol file holds.

@@ -6,15 +6,18 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from app.inference.ability.goals import Case, cases_of
-from app.inference.ability.grid import log_sum, normalised
 from app.inference.arrays import Bools, Floats
-from app.inference.chance import Tally
-from app.inference.model import Answers, Planning, Posterior
+from app.models.ability_v1.goals import Case, cases_of
+from app.models.ability_v1.grid import log_sum, normalised
+from app.models.chance import STRONG_EVIDENCE, ErrorCount
+from app.models.family import Abilities, Answers, Posterior
+from app.models.parts import StopRules
+from app.models.planning import Planning
+from app.models.summary import Ability, ModelFlag, PlanningEvidence, Summary
 from app.puzzles.space import Board, Trail
 
 if TYPE_CHECKING:
-    from app.inference.ability.model import AbilityModel
+    from app.models.ability_v1.model import AbilityModel
 
 INTERVAL = 0.9
 PLANNINGS: tuple[Planning, ...] = ("pre", "interim", "mixed")
@@ -41,8 +44,41 @@ class AbilityPosterior(Posterior):
         ]
         return AbilityPosterior(self.model, trails, self._by_case)
 
-    def tally(self, person: int) -> Tally:
-        return Tally.of(self.model.domain.space, self.trails[person])
+    def summary(self, person: int, trails: Sequence[Trail]) -> Summary:
+        flags: list[ModelFlag] = []
+        if self.at_chance(person):
+            flags.append("chance_level")
+        elif self.tally(person).fits_better_than(self.log_evidence[person]):
+            flags.append("poor_fit")
+        lowest, highest = self.model.reference_range
+        if trails and not lowest <= self.ability[person] <= highest:
+            flags.append("outside_reference_range")
+        chances = {name: float(each[person]) for name, each in self.plannings.items()}
+        best = max(chances, key=chances.__getitem__)
+        clear = chances[best] >= np.exp(STRONG_EVIDENCE) * (1 - chances[best])
+        planning = PlanningEvidence(probabilities=chances, style=best if clear else None)
+        return Summary(flags, planning=planning)
+
+    @cached_property
+    def abilities(self) -> Abilities:
+        return Abilities(self.ability, *self.interval, self.standard_error)
+
+    def ability_of(self, person: int) -> Ability:
+        lowest, highest = self.model.reference_range
+        own = {name: each[person] for name, each in self.abilities._asdict().items()}
+        return Ability(**own, reference_low=lowest, reference_high=highest)
+
+    def merit(self, select: str) -> Floats:
+        return self.information if select == "information" else super().merit(select)
+
+    def meets(self, stop: StopRules) -> Bools:
+        return self.standard_error <= (stop.standard_error or -1)
+
+    def cannot_go_on(self, person: int) -> bool:
+        return self.interval[1][person] < self.model.reference_range[0] and self.at_chance(person)
+
+    def tally(self, person: int) -> ErrorCount:
+        return ErrorCount.of(self.model.domain.space, self.trails[person])
 
     def at_chance(self, person: int) -> bool:
         """By the count of errors alone, or by an ability at which most moves are random."""

@@ -6,12 +6,13 @@ import numpy as np
 from pydantic import Field
 
 from app.errors import InvalidInput
-from app.inference.ability.curves import Curves
-from app.inference.ability.grid import Grid
-from app.inference.ability.model import AbilityModel, Reach
-from app.inference.ability.steps import KINDS, Step, Steps
 from app.inference.knowledge import Domain
-from app.protocols.parts import MAX_MOVES, MAX_PROBLEMS, BoardName, Part, ProblemName
+from app.models.ability_v1.curves import Curves
+from app.models.ability_v1.grid import Grid
+from app.models.ability_v1.model import AbilityModel
+from app.models.ability_v1.steps import KINDS, Step, Steps
+from app.models.family import Fit, FitRequest, Parameters, Reach
+from app.models.parts import MAX_MOVES, MAX_PROBLEMS, BoardName, Part, ProblemName, digest
 from app.puzzles.space import Board, Problem
 
 _DIGITS = 4
@@ -66,8 +67,11 @@ class ScoringPrior(Part):
         return Grid.with_tail(abilities, self.tail_from, self.tail_rate)
 
 
-class AbilityParameters(Part):
+class AbilityV1Parameters(Parameters):
     """Ability is in standard deviations of the reference sample, and slopes are per one of them."""
+
+    selections = ("information", "half-split")
+    own_stop_rules = ("standard_error", "discontinue_after")
 
     planning: Literal["pre", "interim", "mixed"]
     prior: Literal["ability"]
@@ -114,6 +118,29 @@ class AbilityParameters(Part):
             **fields,
         )
 
+    @classmethod
+    def fit(cls, request: FitRequest) -> Fit:
+        from app.models.ability_v1.fit import fit_ability, require_spread
+
+        domain, reach, planning, samples, earlier, progress = request
+        if planning == "dichotomous":
+            raise InvalidInput("the ability prior needs pre, interim or mixed planning")
+        require_spread(domain.space, samples[0])
+        steps = Steps(domain)
+        old = earlier.build(domain, reach).curves if isinstance(earlier, cls) else None
+        counted = [[[reach.of(domain.space, t) for t in each] for each in some] for some in samples]
+        curves, populations = fit_ability(steps, planning, counted, old, progress)
+        scoring = earlier.scoring if isinstance(earlier, cls) else ScoringPrior()
+        model = AbilityModel(steps, planning, curves, scoring.grid(), reach)
+        abilities = model.posterior(samples[0]).ability
+        extremes = np.floor(100 * abilities.min()) / 100, np.ceil(100 * abilities.max()) / 100
+        fields = {"planning": planning, "scoring": scoring, "reference_range": extremes}
+        return Fit(cls.of(steps, curves, **fields), populations)
+
+    def scale_identity(self) -> str:
+        """Release 1.0.0 wrote no scale, and took the digest of these fields for one."""
+        return digest(self.model_dump_json())
+
     def build(self, domain: Domain, reach: Reach) -> AbilityModel:
         if self.reference_range[0] > self.reference_range[1]:
             raise InvalidInput("reference_range must give the lowest estimate first")
@@ -143,7 +170,9 @@ class AbilityParameters(Part):
             floor_slope=self.floor_slope,
             shares=[_shares(step, steps.closer(step), given[step]) for step in steps.all],
         )
-        return AbilityModel(steps, self.planning, curves, self.scoring.grid(), reach)
+        return AbilityModel(
+            steps, self.planning, curves, self.scoring.grid(), reach, self.reference_range
+        )
 
 
 def _shares(step: Step, closer: tuple[Board, ...], rates: StepRates) -> dict[Board, float]:

@@ -6,15 +6,17 @@ from typing import NamedTuple
 
 import numpy as np
 
-from app.inference.ability.curves import Curves
-from app.inference.ability.goals import taken
-from app.inference.ability.steps import KINDS, Steps
+from app.errors import InvalidInput
 from app.inference.arrays import Floats
-from app.inference.model import Planning
-from app.puzzles.space import Problem
-from app.research.calibration.effects import fitted_shares, guessing_effects, problem_effects
-from app.research.calibration.likelihood import Likelihood, People, curves_of, values_of
-from app.research.calibration.optimise import Term, maximise
+from app.models.ability_v1.curves import Curves
+from app.models.ability_v1.goals import taken
+from app.models.ability_v1.likelihood import Likelihood, curves_of, values_of
+from app.models.ability_v1.steps import KINDS, Steps
+from app.models.family import MIN_PEOPLE, Trails
+from app.models.fitting.effects import fitted_shares, guessing_effects, problem_effects
+from app.models.fitting.optimise import Term, maximise
+from app.models.planning import Planning
+from app.puzzles.space import Problem, ProblemSpace
 
 # The prior standard deviation of what is set rather than fitted.
 _FIXED = 1e-6
@@ -29,7 +31,7 @@ class Fit(NamedTuple):
 def fit_ability(
     steps: Steps,
     planning: Planning,
-    samples: Sequence[People],
+    samples: Sequence[Trails],
     earlier: Curves | None = None,
     progress: Callable[[], object] | None = None,
 ) -> Fit:
@@ -79,3 +81,13 @@ def _terms(
     terms["mean"] = Term.free([0] * len(people), spread, sizes)
     terms["log deviation"] = Term.free([0] * len(people), 0.5, sizes)
     return terms
+
+
+def require_spread(space: ProblemSpace, reference: Trails) -> None:
+    """The scale's unit is how much people differ, and one trail cannot tell that from luck."""
+    shares = [np.mean([*map(space.is_minimal, each)]) for each in reference if each[1:]]
+    if len(shares) < MIN_PEOPLE or len(set(shares)) == 1:
+        raise InvalidInput(
+            f"An ability scale needs {MIN_PEOPLE} people with two or more trails each, who do not "
+            "all solve the same share of them."
+        )

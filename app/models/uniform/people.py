@@ -1,15 +1,16 @@
 """Simulated people who move as the paper's models say."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
 
 from app.errors import InvalidInput
 from app.inference.arrays import Bools, Indices
 from app.inference.knowledge import Domain
-from app.inference.model import Answers, People, Planning
-from app.inference.procedures import Procedure
-from app.inference.rates import Transition
+from app.models.family import Answers, People
+from app.models.planning import Planning, must_know
+from app.models.uniform.procedures import Procedure
+from app.models.uniform.rates import Transition
 from app.puzzles.space import Board, Path, Problem, Trail
 
 
@@ -53,9 +54,7 @@ class UniformPeople(People):
             if board == goal:
                 yield boards, who
                 continue
-            # Table 3.
-            needed = {"pre": [start], "interim": [board]}.get(self._planning, [start, board])
-            planned = self._know(who, goal, needed)
+            planned = self._know(who, goal, must_know(self._planning, start, board))
             closer = procedure.knowledge.goal_space.closer[board]
             rates = np.cumsum([procedure.rates[Transition(goal, board, to)] for to in closer], 0)
             edges = np.where(planned[:, None], rates[:, 0], rates[:, 1])
@@ -76,8 +75,8 @@ class UniformPeople(People):
         yield next(procedure.knowledge.goal_space.solution_paths(problem.start)), asked[solved]
         yield self._failed((problem.start,), problem.goal), asked[~solved]
 
-    def _know(self, who: Indices, goal: Board, boards: list[Board]) -> Bools:
-        """All of these boards, of which any outside the domain counts as known."""
+    def _know(self, who: Indices, goal: Board, boards: Sequence[Board]) -> Bools:
+        """Whether each person knows all these boards. One outside the domain counts as known."""
         index = self._domain.index
         problems = [Problem(board, goal) for board in boards]
         columns = np.array([index[each] for each in problems if each in index], dtype=np.intp)

@@ -4,10 +4,10 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from math import log
 
-from app.inference.ability.steps import Step
+from app.models.ability_v1.steps import Step
+from app.models.fitting.optimise import Effect
 from app.puzzles.space import Board, Problem, ProblemSpace
 from app.puzzles.towers import Tower
-from app.research.calibration.optimise import Effect
 
 # Prior standard deviations, in logits. Those of one board or step were cross-validated.
 _LEVEL = 5.0

@@ -6,8 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from app.errors import InvalidInput
-from app.inference.chance import random_failure
 from app.inference.knowledge import Domain
+from app.models.chance import random_failure
 from app.puzzles.space import Board
 
 KINDS = ("first", "later", "astray")

@@ -1,15 +1,25 @@
 """The `model` of a protocol with the paper's uniform prior."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Literal, Self, get_args
 
+import numpy as np
 from pydantic import Field
 
 from app.errors import InvalidInput
 from app.inference.knowledge import Domain
-from app.inference.model import Planning
-from app.inference.rates import MoveRates, Rates, Transition, check_rates
-from app.inference.uniform import UniformModel
-from app.protocols.parts import MAX_MOVES, MAX_PROBLEMS, BoardName, Part, Probability, ProblemName
+from app.models.family import Fit, FitRequest, Parameters, Reach
+from app.models.parts import (
+    MAX_MOVES,
+    MAX_PROBLEMS,
+    BoardName,
+    Part,
+    Probability,
+    ProblemName,
+    StopRules,
+)
+from app.models.planning import Planning
+from app.models.uniform.model import UniformModel
+from app.models.uniform.rates import MoveRates, Rates, Transition, check_rates, draw_rates
 
 
 class TransitionRates(Part):
@@ -30,19 +40,45 @@ class ResponseRates(Part):
     eta: Probability
 
 
-class UniformParameters(Part):
-    planning: Planning
+class UniformParameters(Parameters):
+    """The paper's beta and eta for each move, under a uniform prior over knowledge states."""
+
+    own_stop_rules = ("modal_probability", "single_mode")
+    # Points at which the three kinds of rule are compared. None of them is a recommendation.
+    compared_stop_rules = (
+        *(StopRules(modal_probability=threshold) for threshold in (0.5, 0.2, 0.1, 0.05, 0.02)),
+        StopRules(single_mode=True),
+        *(StopRules(expected_mistakes=mistakes) for mistakes in (0.5, 1, 1.5, 2, 3, 4)),
+    )
+
     prior: Literal["uniform"]
     transitions: Annotated[tuple[TransitionRates, ...], Field(max_length=MAX_MOVES)] = ()
     responses: Annotated[tuple[ResponseRates, ...], Field(max_length=MAX_PROBLEMS)] = ()
     """For the dichotomous procedure, in place of `transitions`."""
 
     @classmethod
-    def of(cls, planning: Planning, rates: MoveRates) -> "UniformParameters":
+    def of(cls, planning: Planning, rates: MoveRates) -> Self:
         listed = [{**move._asdict(), **pair._asdict()} for move, pair in rates.items()]
         return cls.model_validate({"planning": planning, "prior": "uniform", "transitions": listed})
 
-    def build(self, domain: Domain) -> UniformModel:
+    @classmethod
+    def fit(cls, request: FitRequest) -> Fit:
+        from app.models.uniform.fit import fit_uniform  # SciPy is slow to import.
+
+        domain, reach, planning, (people, *others), earlier, progress = request
+        if others:
+            raise InvalidInput("other samples need the ability prior")
+        rates = earlier.build(domain, reach).rates if isinstance(earlier, cls) else None
+        return Fit(cls.of(planning, fit_uniform(domain, planning, people, rates, progress)))
+
+    def under_each_procedure(self) -> dict[Planning, Self]:
+        plannings = (self.planning,) if self.responses else get_args(Planning)
+        return {each: self.model_copy(update={"planning": each}) for each in plannings}
+
+    def drawn(self, domain: Domain, error: float, rng: np.random.Generator) -> Self:
+        return self.of(self.planning, draw_rates(domain, error, rng))
+
+    def build(self, domain: Domain, reach: Reach) -> UniformModel:
         if self.responses:
             return UniformModel(domain, self.planning, {}, self._solving(domain))
         space = domain.space

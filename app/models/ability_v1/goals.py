@@ -6,14 +6,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from app.inference.ability.curves import Chances
-from app.inference.ability.steps import Step, Steps
 from app.inference.arrays import Bools, Floats, Indices
-from app.inference.chance import departures
 from app.inference.engine.tables import Feature
 from app.inference.engine.tree import members
-from app.inference.model import Planning
-from app.inference.procedures import Conditions
+from app.models.ability_v1.curves import Chances
+from app.models.ability_v1.steps import Step, Steps
+from app.models.chance import departures
+from app.models.planning import Conditions, Planning
 from app.puzzles.space import Board, Path, Trail
 
 Case = tuple[Path, ...]

@@ -45,14 +45,14 @@ def random_failure(space: ProblemSpace, goal: Board, board: Board) -> float:
     return 1 - len(space.toward(goal).closer[board]) / len(space.successors[board])
 
 
-class Tally(NamedTuple):
+class ErrorCount(NamedTuple):
     """The errors among some moves, and the chance of an error at random for each of the others."""
 
     wrong: list[float]
     right: list[float]
 
     @classmethod
-    def of(cls, space: ProblemSpace, trails: Iterable[Trail]) -> "Tally":
+    def of(cls, space: ProblemSpace, trails: Iterable[Trail]) -> "ErrorCount":
         tally = cls([], [])
         for trail in trails:
             for move in departures(space, trail):

@@ -3,43 +3,35 @@
 from collections.abc import Sequence
 from functools import cached_property, lru_cache
 from math import log
-from typing import NamedTuple
 
 import numpy as np
 
 from app.errors import InvalidInput
-from app.inference.ability.curves import Curves
-from app.inference.ability.goals import Case, Goal, LogTables, taken
-from app.inference.ability.grid import Grid
-from app.inference.ability.people import AbilityPeople
-from app.inference.ability.posterior import PLANNINGS, AbilityPosterior
-from app.inference.ability.steps import Steps
 from app.inference.arrays import Floats
 from app.inference.knowledge import MOST_PATHS
-from app.inference.model import Model, Planning
-from app.puzzles.space import Board, ProblemSpace, Trail
+from app.models.ability_v1.curves import Curves
+from app.models.ability_v1.goals import Case, Goal, LogTables, taken
+from app.models.ability_v1.grid import Grid
+from app.models.ability_v1.people import AbilityPeople
+from app.models.ability_v1.posterior import PLANNINGS, AbilityPosterior
+from app.models.ability_v1.steps import Steps
+from app.models.family import Model, Reach, Trails
+from app.models.planning import Planning
+from app.puzzles.space import Board, Trail
 
 # Cases of one goal, of about 10 kB each: enough for a few hundred tests under way.
 _REMEMBERED = 2_000
 
 
-class Reach(NamedTuple):
-    """The moves of a trail that count: those that the protocol would let a patient make."""
-
-    past_error: bool = True
-    extra_moves: int | None = None
-
-    def of(self, space: ProblemSpace, trail: Trail) -> Trail:
-        moves = len(trail.boards) - 1
-        if self.extra_moves is not None:
-            moves = space.minimum_moves(trail.problem) + self.extra_moves
-        error = None if self.past_error else space.toward(trail.goal).first_error(trail.boards)
-        return Trail(trail.goal, trail.boards[: (moves if error is None else error + 1) + 1])
-
-
 class AbilityModel(Model):
     def __init__(
-        self, steps: Steps, planning: Planning, curves: Curves, grid: Grid, reach: Reach
+        self,
+        steps: Steps,
+        planning: Planning,
+        curves: Curves,
+        grid: Grid,
+        reach: Reach,
+        reference_range: tuple[float, float] = (0, 0),
     ) -> None:
         self.domain = steps.domain
         self.steps = steps
@@ -47,6 +39,7 @@ class AbilityModel(Model):
         self.curves = curves
         self.grid = grid
         self.reach = reach
+        self.reference_range = reference_range
         self.tables = LogTables.of(curves.at(steps, grid.abilities))
         self.goals = {goal: Goal(steps, goal, planning) for goal in self.domain.goals}
         if (solutions := self.domain.solutions()) is None:
@@ -70,6 +63,9 @@ class AbilityModel(Model):
             raise InvalidInput(f"the ability prior has no {planning} planning")
         ability = rng.standard_normal(count) if ability is None else ability
         return AbilityPeople(self.assuming(planning or self.planning), ability, rng)
+
+    def log_evidence(self, people: Trails) -> float:
+        return float(self.posterior(people).log_evidence.sum())
 
     def counted(self, trail: Trail) -> Trail:
         return self.reach.of(self.domain.space, trail)

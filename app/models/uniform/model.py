@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from functools import cached_property
+from itertools import takewhile
 from math import log, prod
 
 import numpy as np
@@ -10,14 +11,20 @@ from app.errors import InvalidInput
 from app.inference.arrays import Bools, Floats
 from app.inference.engine.graph import FactorGraph, Marginals
 from app.inference.knowledge import Domain
-from app.inference.model import Answers, Model, Planning, Posterior
-from app.inference.people import UniformPeople
-from app.inference.procedures import Procedure
-from app.inference.rates import MoveRates, Rates, solving
+from app.models.chance import ErrorCount, departures
+from app.models.family import Answers, Model, Posterior, Trails
+from app.models.parts import StopRules
+from app.models.planning import Planning
+from app.models.summary import Summary
+from app.models.uniform.people import UniformPeople
+from app.models.uniform.procedures import Procedure
+from app.models.uniform.rates import MoveRates, Rates, Transition, failure, solving
 from app.puzzles.space import Board, Trail
 
 # Far above rounding error and far below any real difference between log weights.
 _NUDGE = 1e-9
+# Two states that share all the probability must not pass a threshold of .5 by rounding.
+_ROUNDING = 1e-12
 
 
 class UniformModel(Model):
@@ -57,14 +64,26 @@ class UniformModel(Model):
         ]
         return UniformPeople(self.domain, self.procedures, planning, np.hstack(states))
 
-    def posterior(self, people: Sequence[Sequence[Trail]]) -> "UniformPosterior":
+    def posterior(self, people: Trails) -> "UniformPosterior":
         constant, weights = np.zeros(len(people)), self.no_evidence(len(people))
         for person, trails in enumerate(people):
             for trail in trails:
-                evidence = self.procedures[trail.goal].evidence(trail.boards)
+                evidence = self.procedures[trail.goal].evidence(trail.boards, trail.gave_up)
                 constant[person] += evidence.constant
                 weights[trail.goal][person] += evidence.weights
         return UniformPosterior(self, constant, weights)
+
+    def log_evidence(self, people: Trails) -> float:
+        total = float(self.posterior(people).log_likelihood.sum())
+        if self.planning == "dichotomous":
+            return total
+        # A calibration gives beta and eta the same shares, so the choice of right move comes out.
+        space = self.domain.space
+        for trail in (trail for theirs in people for trail in theirs):
+            for move in takewhile(lambda move: move.right, departures(space, trail)):
+                right = 1 - failure(self.rates, space.toward(trail.goal), move.board).beta
+                total -= log(self.rates[Transition(trail.goal, move.board, move.to)].beta / right)
+        return total
 
     def no_evidence(self, people: int) -> dict[Board, Floats]:
         return {
@@ -86,13 +105,23 @@ class UniformPosterior(Posterior):
         size = len(answers.trails) + 1
         constant, weights = np.zeros(size), self._model.no_evidence(size)
         for row, trail in enumerate(answers.trails):
-            evidence = self._model.procedures[trail.goal].evidence(trail.boards)
+            evidence = self._model.procedures[trail.goal].evidence(trail.boards, trail.gave_up)
             constant[row], weights[trail.goal][row] = evidence
         return UniformPosterior(
             self._model,
             self._constant + constant[answers.which],
             {goal: self._weights[goal] + weights[goal][answers.which] for goal in weights},
         )
+
+    def summary(self, person: int, trails: Sequence[Trail]) -> Summary:
+        at_chance = ErrorCount.of(self._model.domain.space, trails).at_chance
+        return Summary(["chance_level"] if at_chance else [], self.modal_probability[person])
+
+    def meets(self, stop: StopRules) -> Bools:
+        met = np.zeros(len(self._constant), dtype=np.bool_)
+        if stop.modal_probability is not None:
+            met |= self.modal_probability > stop.modal_probability + _ROUNDING
+        return met | self.single_mode if stop.single_mode else met
 
     @cached_property
     def marginals(self) -> dict[Board, Marginals]:

@@ -8,19 +8,18 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import logit
 
-from app.inference.ability.curves import logistic
-from app.inference.ability.steps import Step
 from app.inference.arrays import Floats, Indices
-from app.inference.chance import departures
 from app.inference.engine.graph import FactorGraph
 from app.inference.knowledge import Domain
-from app.inference.model import Planning
-from app.inference.procedures import Conditions
-from app.inference.rates import MoveRates, Rates, Transition, failure, transitions
+from app.models.ability_v1.curves import logistic
+from app.models.ability_v1.steps import Step
+from app.models.chance import departures
+from app.models.family import Trails
+from app.models.fitting.effects import fitted_shares, problem_effects
+from app.models.fitting.optimise import Term, Values, maximise
+from app.models.planning import Conditions, Planning
+from app.models.uniform.rates import MoveRates, Rates, Transition, failure, transitions
 from app.puzzles.space import Board, Problem
-from app.research.calibration.effects import fitted_shares, problem_effects
-from app.research.calibration.likelihood import People
-from app.research.calibration.optimise import Term, Values, maximise
 
 # No rate is fitted nearer than this to 0 or 1, so that Theorem 1 survives rounding.
 _MARGIN = 1e-3
@@ -39,7 +38,7 @@ class _GoalData(NamedTuple):
 def fit_uniform(
     domain: Domain,
     planning: Planning,
-    people: People,
+    people: Trails,
     earlier: MoveRates | None = None,
     progress: Callable[[], object] | None = None,
 ) -> MoveRates:

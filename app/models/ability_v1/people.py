@@ -4,14 +4,15 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from app.inference.ability.goals import LogTables
-from app.inference.ability.steps import Step
 from app.inference.arrays import Floats, Indices
-from app.inference.model import Answers, People
+from app.models.ability_v1.goals import LogTables
+from app.models.ability_v1.steps import Step
+from app.models.family import Answers, People
+from app.models.planning import must_know
 from app.puzzles.space import Problem, Trail
 
 if TYPE_CHECKING:
-    from app.inference.ability.model import AbilityModel
+    from app.models.ability_v1.model import AbilityModel
 
 # Where a protocol has no move cap, a simulated person gives up this far past the minimum.
 _PATIENCE = 30
@@ -51,9 +52,7 @@ class AbilityPeople(People):
 
     def _move(self, person: int, problem: Problem, step: Step, rng: np.random.Generator) -> str:
         model, chances = self._model, self._chances
-        # Table 3.
-        needed = {"pre": [problem.start], "mixed": [problem.start, step.board]}
-        boards = [step.board] if step.astray else needed.get(model.planning, [step.board])
+        boards = must_know(model.planning, step.board if step.astray else problem.start, step.board)
         known = self.states[person]
         planned = all(known[model.domain.index[Problem(board, step.goal)]] for board in boards)
         index = model.steps.index[step]

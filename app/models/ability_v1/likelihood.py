@@ -7,16 +7,14 @@ import numpy as np
 from scipy import sparse
 from scipy.special import logit
 
-from app.inference.ability.curves import Chances, Curves, logistic
-from app.inference.ability.goals import Case, Goal, LogTables, Moves, cases_of
-from app.inference.ability.grid import log_sum, normalised
-from app.inference.ability.steps import KINDS, Steps
 from app.inference.arrays import Floats
-from app.inference.model import Planning
-from app.puzzles.space import Trail
-from app.research.calibration.optimise import Values
-
-People = Sequence[Sequence[Trail]]
+from app.models.ability_v1.curves import Chances, Curves, logistic
+from app.models.ability_v1.goals import Case, Goal, LogTables, Moves, cases_of
+from app.models.ability_v1.grid import log_sum, normalised
+from app.models.ability_v1.steps import KINDS, Steps
+from app.models.family import Trails
+from app.models.fitting.optimise import Values
+from app.models.planning import Planning
 
 # Coarser than the grid for scoring: sums of smooth curves need far fewer points than quantiles.
 _ABILITIES = np.linspace(-8, 4, 21)
@@ -87,7 +85,7 @@ def _goal_data(steps: Steps, goal: Goal, cases: Sequence[Case]) -> _GoalData:
 class Likelihood:
     """Of all samples, with its gradient, for `maximise`."""
 
-    def __init__(self, steps: Steps, planning: Planning, samples: Sequence[People]) -> None:
+    def __init__(self, steps: Steps, planning: Planning, samples: Sequence[Trails]) -> None:
         self._steps = steps
         self._sample = np.repeat(np.arange(len(samples)), [len(sample) for sample in samples])
         people = [cases_of(person) for sample in samples for person in sample]

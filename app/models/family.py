@@ -1,0 +1,218 @@
+"""What every model family offers, so that no other code needs to ask which one it has.
+
+A family is three classes. Its `Parameters` are the `model` of a protocol file, and can be fitted.
+They build a `Model`, which simulates people and reads trails. That gives a `Posterior`, which
+summarises each person, values the next problem, and says when the test has learnt enough.
+"""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Sequence
+from functools import cached_property
+from typing import ClassVar, NamedTuple, Self
+
+import numpy as np
+
+from app.errors import InvalidInput
+from app.inference.arrays import Bools, Floats, Indices
+from app.inference.knowledge import Domain
+from app.inference.selection import half_split_merit
+from app.models.parts import Part, StopRules
+from app.models.planning import Planning
+from app.models.summary import Ability, Summary
+from app.puzzles.space import ProblemSpace, Trail
+
+# With fewer, even the reference sample's mean is uncertain by over a fifth of its deviation.
+MIN_PEOPLE = 25
+
+Trails = Sequence[Sequence[Trail]]
+"""Each person's trails, in order: canonical, and of problems in the domain."""
+Progress = Callable[[], object] | None
+
+
+class Reach(NamedTuple):
+    """The moves of a trail that count: those that the protocol would let a patient make."""
+
+    past_error: bool = True
+    extra_moves: int | None = None
+
+    def of(self, space: ProblemSpace, trail: Trail) -> Trail:
+        moves = len(trail.boards) - 1
+        if self.extra_moves is not None:
+            moves = space.minimum_moves(trail.problem) + self.extra_moves
+        error = None if self.past_error else space.toward(trail.goal).first_error(trail.boards)
+        return trail.up_to(moves if error is None else error + 1)
+
+
+class Answers(NamedTuple):
+    """One more trail from each of a batch of people, many of whom may share the same."""
+
+    trails: Sequence[Trail]
+    which: Indices
+    """[people]: an index into `trails`, or -1 for someone who was not asked."""
+
+
+class Abilities(NamedTuple):
+    """The ability of each of a batch of people, with its interval."""
+
+    estimate: Floats
+    low: Floats
+    high: Floats
+    standard_error: Floats
+
+
+class People(ABC):
+    """Simulated people, whose true states are known."""
+
+    states: Bools
+    """[people, problems]."""
+    ability: Floats | None = None
+
+    @abstractmethod
+    def answer(self, problems: Indices, rng: np.random.Generator) -> Answers:
+        """Each person tries one problem of the domain, or none for -1."""
+
+
+class Posterior(ABC):
+    """What is known of a batch of people, who are the first axis of every array.
+
+    Each figure is computed when it is first asked for.
+    """
+
+    @abstractmethod
+    def after(self, answers: Answers) -> "Posterior":
+        """The posterior once these trails have been seen too."""
+
+    @cached_property
+    @abstractmethod
+    def log_likelihood(self) -> Floats:
+        """[people]: the log probability of the moves that the model used."""
+
+    @cached_property
+    @abstractmethod
+    def mastery(self) -> Floats:
+        """[people, problems]: the probability that a problem is in the knowledge state."""
+
+    @cached_property
+    @abstractmethod
+    def knowledge_state(self) -> Bools:
+        """[people, problems]: the estimated state, which is always a valid one."""
+
+    @cached_property
+    @abstractmethod
+    def success(self) -> Floats | None:
+        """[people, problems]: the chance of a minimal solution, if it can be computed."""
+
+    @abstractmethod
+    def summary(self, person: int, trails: Sequence[Trail]) -> Summary:
+        """The flags and figures of one person's result. `trails` are that person's."""
+
+    @cached_property
+    def expected_mistakes(self) -> Floats:
+        """[people]: the expected Hamming distance from `knowledge_state` to the true state."""
+        mistakes: Floats = np.abs(self.knowledge_state - self.mastery).sum(axis=1)
+        return mistakes
+
+    @cached_property
+    def entropy_bits(self) -> Floats | None:
+        """[people]: the entropy of the knowledge state, if the family reports it."""
+        return None
+
+    @cached_property
+    def abilities(self) -> Abilities | None:
+        """Everyone's ability, if the family has such a scale."""
+        return None
+
+    def ability_of(self, person: int) -> Ability | None:
+        """One person's ability as the result gives it, if the family has such a scale."""
+        return None
+
+    def merit(self, select: str) -> Floats:
+        """[people, problems]: how good each problem is to ask next, by one of `selections`."""
+        return half_split_merit(self.mastery)
+
+    @abstractmethod
+    def meets(self, stop: StopRules) -> Bools:
+        """[people]: whether one of the family's own rules on precision is met."""
+
+    def cannot_go_on(self, person: int) -> bool:
+        """Whether more problems would only distress this person, for `discontinue_after`."""
+        return False
+
+
+class Model(ABC):
+    domain: Domain
+    planning: Planning
+
+    @abstractmethod
+    def posterior(self, people: Trails) -> Posterior:
+        """What these trails say about the people who made them."""
+
+    @abstractmethod
+    def people(
+        self,
+        count: int,
+        rng: np.random.Generator,
+        planning: Planning | None = None,
+        ability: Floats | None = None,
+    ) -> People:
+        """People drawn from the prior. They plan as the model assumes unless told otherwise."""
+
+    @abstractmethod
+    def log_evidence(self, people: Trails) -> float:
+        """The log probability of everyone's trails, with each move taken as an error or not."""
+
+
+class FitRequest(NamedTuple):
+    """What a calibration gives a family to fit."""
+
+    domain: Domain
+    reach: Reach
+    planning: Planning
+    samples: Sequence[Trails]
+    """The first sample is the reference."""
+    earlier: "Parameters | None" = None
+    """Parameters to shrink towards. A family ignores those of another family."""
+    progress: Progress = None
+
+
+class Fit(NamedTuple):
+    parameters: "Parameters"
+    populations: Sequence[tuple[float, float]] = ()
+    """Each sample's mean ability and standard deviation, if the family has such a scale."""
+
+
+class Parameters(Part, ABC):
+    """The `model` of a protocol."""
+
+    selections: ClassVar[tuple[str, ...]] = ("half-split",)
+    """The adaptive ways of choosing a problem that the family has, its usual one first."""
+    own_stop_rules: ClassVar[tuple[str, ...]] = ()
+    """The fields of `StopRules` that only some families understand, and this one does."""
+    compared_stop_rules: ClassVar[tuple[StopRules, ...]] = ()
+    """The rules that a simulation sets beside the protocol's own."""
+    superseded: ClassVar[bool] = False
+    """Whether results under this family are read again with the default protocol's model."""
+
+    planning: Planning
+    prior: str
+
+    @abstractmethod
+    def build(self, domain: Domain, reach: Reach) -> Model:
+        """The model. Building it checks the parameters against the problems."""
+
+    @classmethod
+    @abstractmethod
+    def fit(cls, request: FitRequest) -> Fit:
+        """Parameters of this family, fitted to recorded trails."""
+
+    def scale_identity(self) -> str | None:
+        """What two abilities must share to be compared, if the family has such a scale."""
+        return None
+
+    def under_each_procedure(self) -> dict[Planning, Self]:
+        """The same parameters under every planning assumption that a simulation compares."""
+        return {self.planning: self}
+
+    def drawn(self, domain: Domain, error: float, rng: np.random.Generator) -> Self:
+        """Parameters drawn at random at this error level, as in the paper's simulation."""
+        raise InvalidInput("an error level needs the uniform prior")

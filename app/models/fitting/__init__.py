@@ -1,0 +1,1 @@
+"""The tools with which every family fits its parameters."""

@@ -1,0 +1,47 @@
+"""What a model family says about one person, in the words of the result."""
+
+from typing import Literal, NamedTuple
+
+from pydantic import BaseModel, Field
+
+ModelFlag = Literal["chance_level", "poor_fit", "outside_reference_range"]
+
+
+class Ability(BaseModel):
+    """In standard deviations of the reference sample, with a 90% interval."""
+
+    estimate: float
+    low: float
+    high: float
+    standard_error: float
+    reference_low: float = Field(description="The lowest ability in the reference sample.")
+    reference_high: float = Field(description="The highest.")
+
+
+class StandardScore(BaseModel):
+    """A score in standard deviations of the reference sample, with a 90% interval."""
+
+    estimate: float
+    low: float
+    high: float
+
+
+class Profile(BaseModel):
+    """Times, adjusted for the problems that were given. Higher is slower."""
+
+    planning_time: StandardScore | None
+    move_time: StandardScore | None
+
+
+class PlanningEvidence(BaseModel):
+    probabilities: dict[str, float] = Field(description="Of each assumption, from equal odds.")
+    style: str | None = Field(description="Named only where the evidence is clear.")
+
+
+class Summary(NamedTuple):
+    """The part of a result that depends on the family. What a family lacks stays None."""
+
+    flags: list[ModelFlag]
+    modal_probability: float | None = None
+    planning: PlanningEvidence | None = None
+    profile: Profile | None = None

@@ -54,10 +54,7 @@ class Advance:
 def begin(protocol: Protocol, setup: Setup) -> Advance:
     if not protocol.playable:
         raise InvalidInput(f"{protocol.name} is not a Tower of London protocol and cannot be given")
-    step = _move_on(protocol, setup, Progress(), [], [])
-    if step.result:
-        raise Conflict("there is nothing to train: the knowledge state holds every problem")
-    return step
+    return _move_on(protocol, setup, Progress(), [], [])
 
 
 def advance(

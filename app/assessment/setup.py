@@ -3,14 +3,43 @@
 from pydantic import BaseModel, ConfigDict
 
 
+class TrainingPlan(BaseModel):
+    """What the therapist has asked of a training run."""
+
+    model_config = ConfigDict(frozen=True)
+
+    minutes: int | None = None
+    """Without them, the run has a fixed number of exercises."""
+    level: int | None = None
+    """The first exercises need this many moves. Without it, they come from the outer fringe."""
+    keep_level: bool = False
+    """Every exercise needs `level` moves."""
+
+
+class Standing(BaseModel):
+    """How far training has come. Each run starts from where the one before it ended."""
+
+    model_config = ConfigDict(frozen=True)
+
+    place: float | None = None
+    """This runs from 0 at the easiest problem to 1 at the hardest, and is None at first."""
+    has_failed: bool = False
+    learnt: tuple[str, ...] = ()
+    """These problems were solved unaided. The one that was seen longest ago comes first."""
+
+
 class Setup(BaseModel):
     model_config = ConfigDict(frozen=True)
 
     seed: int
-    """Decides tie-breaks and colourings."""
+    """The seed decides tie-breaks and colourings."""
     practice: bool = False
+    check: bool = False
+    """An understanding check takes the place of practice, and the test is given only after it."""
     copying: bool = False
     avoid: tuple[str, ...] = ()
-    """Canonical problems of the last visit, which a retest leaves out while it has others."""
+    """A retest leaves out these canonical problems of the last visit while it has others."""
     train_from: tuple[str, ...] | None = None
-    """A knowledge state. If given, this is an exercise run on its outer fringe, not a test."""
+    """With a knowledge state here, this is a training run and not a test."""
+    plan: TrainingPlan = TrainingPlan()
+    standing: Standing = Standing()

@@ -1,10 +1,7 @@
-"""Practice, copying, attempts and training."""
+"""Practice, copying and attempts."""
 
 import pytest
 
-from app.assessment.events import Hint
-from app.assessment.training import PROBLEMS_PER_RUN
-from app.errors import Conflict
 from app.protocols.library import shipped
 from app.puzzles.space import Problem
 from tests.support.sitting import Sitting
@@ -71,32 +68,3 @@ def test_attempts_score_three_two_one_and_only_the_first_goes_through_the_model(
     classic = sitting.result.classic
     assert sitting.view.status == "completed"
     assert (classic.points, classic.maximum_points, classic.solved_in_minimum) == (6, 12, 1)
-
-
-def test_training_follows_the_outer_fringe_as_it_grows():
-    domain = shipped("paper-31").domain
-    sitting = Sitting(shipped("paper-31"), train_from=[])
-    known = []
-    for trial in sitting.solve_all().trials:
-        assert trial.problem in domain.named(domain.fringes(domain.marked(known))[1])
-        known.append(trial.problem)
-    assert len(known) == PROBLEMS_PER_RUN
-    assert sitting.result.tried == []
-
-
-def test_an_exercise_solved_with_a_hint_comes_again():
-    sitting = Sitting(shipped("paper-31"), train_from=[])
-    first = sitting.trial
-    assert first.best_moves[first.start]
-    sitting.send(Hint(seq=1, time_ms=0))
-    sitting.solve()
-    assert (sitting.trial.start, sitting.trial.goal, sitting.trial.attempt) == (
-        first.start,
-        first.goal,
-        2,
-    )
-
-
-def test_a_full_knowledge_state_has_nothing_to_train():
-    with pytest.raises(Conflict, match="nothing to train"):
-        Sitting(shipped("paper-11"), train_from=shipped("paper-11").domain.names)

@@ -33,6 +33,8 @@ class Settings(BaseSettings):
     max_body_mb: int = Field(default=1, ge=1)
     max_upload_mb: int = Field(default=50, ge=1)
     max_requests_per_second: int = Field(default=5000, ge=1)
+    job_minutes: int = Field(default=30, ge=1)
+    job_mb: int = Field(default=2000, ge=200)
 
     log_level: Literal["debug", "info", "warning", "error"] = "info"
     metrics_token: str | None = Field(default=None, min_length=20, repr=False)

@@ -9,7 +9,7 @@ from sqlalchemy import Connection
 
 from app.clinic.store import tables  # noqa: F401
 from app.clinic.store.database import Database, metadata
-from app.clinic.store.engines import database_url
+from app.clinic.store.engines import place_of
 from app.settings import Settings
 
 
@@ -21,5 +21,5 @@ def run(conn: Connection) -> None:
 if "connection" in context.config.attributes:
     run(context.config.attributes["connection"])
 else:
-    with Database(database_url(Settings())).write() as connection:
+    with Database(place_of(Settings())).write() as connection:
         run(connection)

@@ -27,7 +27,7 @@ from app.errors import InvalidInput, Unavailable
 from app.paths import STATIC
 from app.settings import Settings
 from app.web.openapi import Application
-from app.web.runtime import logs
+from app.web.runtime import jobs, logs
 from app.web.security import network
 from app.web.security.gate import Gate
 from app.web.security.headers import SecurityHeaders
@@ -66,6 +66,7 @@ def create_app(settings: Settings) -> FastAPI:
 async def _lifespan(app: FastAPI) -> AsyncIterator[None]:
     # For moves. More threads only fight over the interpreter, which doubles the slowest answers.
     asyncio.get_running_loop().set_default_executor(ThreadPoolExecutor(3))
+    jobs.configure(app.state.settings)
     with closing(Database.open(app.state.settings)) as app.state.db:
         yield
 

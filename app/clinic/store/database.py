@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Self
 
-from sqlalchemy import URL, Connection, exc
+from sqlalchemy import Connection, exc
 
 from app.clinic.store import engines, upgrade
 from app.clinic.store.columns import Id, UtcDateTime, metadata, new_id, now
@@ -22,16 +22,17 @@ _TRY_AGAIN = "The database is not available. Try again in a moment."
 class Database:
     """Never open one transaction inside another: on SQLite they would wait for each other."""
 
-    def __init__(self, url: URL) -> None:
-        self.file = engines.sqlite_file(url)
-        self.engine = engines.engine_for(url)
+    def __init__(self, place: engines.Place) -> None:
+        self.place = place
+        self.file = engines.sqlite_file(place.url)
+        self.engine = engines.engine_for(place.url)
         self._writer = threading.Lock()
 
     @classmethod
     def open(cls, settings: Settings) -> Self:
         """Connects, and brings the tables up to date."""
         settings.private_folder()
-        db = cls(engines.database_url(settings))
+        db = cls(engines.place_of(settings))
         try:
             upgrade.to_latest(db.engine)
         except exc.DatabaseError as error:

@@ -2,7 +2,7 @@
 
 import sqlite3
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from sqlalchemy import URL, Engine, create_engine, event, make_url
 from sqlalchemy.engine import ExceptionContext
@@ -15,6 +15,17 @@ WAIT_SECONDS = 10
 """For a lock or a connection. After that the caller is told to try again."""
 
 POOL_SIZE = 16
+
+
+class Place(NamedTuple):
+    """This is all that another process needs to reach the same store."""
+
+    url: URL
+    data_dir: Path
+
+
+def place_of(settings: Settings) -> Place:
+    return Place(database_url(settings), settings.data_dir)
 
 
 def database_url(settings: Settings) -> URL:

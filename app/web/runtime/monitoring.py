@@ -22,7 +22,7 @@ _durations = Histogram(
 )
 _METHODS = frozenset({"GET", "HEAD", "POST", "PUT", "PATCH", "DELETE"})
 # Moves, polls and files: while they succeed, they would drown everything else in the log.
-_ROUTINE = ("/moves", "/events", "/static", "/session", "/healthz", "/metrics", "/waiting")
+_ROUTINE = ("/moves", "/events", "/static", "/session", "/healthz", "/metrics", "/waiting", "/jobs")
 
 
 def route_of(scope: Scope) -> str:

@@ -1,4 +1,4 @@
-"""Long work says here how far it has come. Outside a job nobody listens, and a call costs little."""
+"""Long work says here how far it has come. Outside a job, nobody listens."""
 
 import time
 from collections.abc import Callable, Iterable, Iterator, Sized

@@ -1,13 +1,17 @@
-"""Answering with a file that is still being made."""
+"""Answering with a file that a job makes."""
 
+import asyncio
 from collections.abc import Generator
-from contextlib import closing
-from itertools import chain
+from contextlib import ExitStack, closing, suppress
+from functools import partial
+from tempfile import SpooledTemporaryFile
 from typing import Any
 from urllib.parse import quote
 
 from fastapi.responses import StreamingResponse
-from starlette.types import Receive, Scope, Send
+from starlette.types import Message, Receive, Scope, Send
+
+from app.errors import Unavailable
 
 MEDIA_TYPES = {
     "csv": "text/csv",
@@ -15,22 +19,41 @@ MEDIA_TYPES = {
     "xlsx": "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet",
     "zip": "application/zip",
 }
+_PIECE_BYTES = 1 << 18
+STALLED_SECONDS = 120
 
 
 class Download(StreamingResponse):
+    """The file is made whole before its first byte is sent.
+
+    So a failure is an ordinary error and never a short file, and a reader who stops holds no job.
+    """
+
     def __init__(self, pieces: Generator[bytes], stem: str, format: str) -> None:
-        """Waits for the first piece, so that a refusal is still an ordinary error."""
-        self._pieces = pieces
+        with ExitStack() as unless_whole, closing(pieces):
+            # It has no name on the disk, so nothing is left of it when the server is killed.
+            self._file = unless_whole.enter_context(SpooledTemporaryFile(_PIECE_BYTES))
+            try:
+                for piece in pieces:
+                    self._file.write(piece)
+            except OSError as error:
+                raise Unavailable(f"The file could not be made: {error.strerror}.") from error
+            unless_whole.pop_all()
+        length = {"Content-Length": str(self._file.tell())}
+        self._file.seek(0)
         suffix = format.partition("-")[0]
         super().__init__(
-            chain([next(pieces)], pieces),
+            iter(partial(self._file.read, _PIECE_BYTES), b""),
             media_type=MEDIA_TYPES[suffix],
-            headers=attachment(f"{stem}.{suffix}"),
+            headers=attachment(f"{stem}.{suffix}") | length,
         )
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        with closing(self._pieces):
-            await super().__call__(scope, receive, send)
+        async def send_unless_stalled(message: Message) -> None:
+            await asyncio.wait_for(send(message), STALLED_SECONDS)
+
+        with self._file, suppress(TimeoutError):
+            await super().__call__(scope, receive, send_unless_stalled)
 
 
 def attachment(name: str) -> dict[str, str]:

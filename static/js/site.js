@@ -1,4 +1,7 @@
-// What every staff page shares: dialogs, and a guard against sending a form twice.
+// What every staff page shares: dialogs, the progress of long requests, and a guard against
+// sending a form twice.
+
+if (document.querySelector(".site-account")) import("./jobs.js");
 
 const DOUBLE_CLICK_MS = 1500;
 

@@ -141,6 +141,8 @@ class Report:
     """Page two."""
     appendix: Sequence[Section] = ()
     language: str = "en"
+    sign_off: Sequence[str] = ()
+    """The last lines of page one, which say who signed it."""
 
     @property
     def conclusion(self) -> list[str]:

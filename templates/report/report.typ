@@ -71,6 +71,7 @@
 )
 
 #report.summary.map(section).join()
+#for line in report.sign_off { par(typed(line)) }
 
 // Page one stands alone. Where long comments have spilled over, the rest follows on.
 #block(spacing: 0pt, height: 0pt)[#metadata(none) <summary-end>]

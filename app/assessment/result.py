@@ -110,6 +110,10 @@ class ProtocolStamp(BaseModel):
         default=None,
         description="How the problems were given. Tests under other rules are not compared.",
     )
+    read_anew: bool = Field(
+        default=False,
+        description="The protocol's own model is superseded, and the default one read the moves.",
+    )
 
 
 class Estimate(BaseModel):
@@ -124,6 +128,9 @@ class Result(Estimate):
     participant: str | None = None
     visit: str | None = None
     protocol: ProtocolStamp
+    superseded: bool = Field(
+        default=False, description="It comes from release 1.0.0's ability model."
+    )
     inner_fringe: list[str]
     outer_fringe: list[str]
     tried: list[str] = Field(description="The rest of `mastery` is inferred.")

@@ -88,6 +88,7 @@ def _result(
             scale=protocol.scale,
             rules=protocol.administration.rules,
         ),
+        superseded=protocol.model.superseded,
         inner_fringe=domain.named(inner),
         outer_fringe=domain.named(outer),
         tried=list(dict.fromkeys(trial.problem for trial in used)),

@@ -7,9 +7,10 @@ from pydantic import BaseModel, Field
 from sqlalchemy import Connection, select
 
 from app.assessment.events import EVENT, Event, Move
+from app.assessment.rereading import StoredResult, is_read_anew, reader_of, reading_of
 from app.assessment.result import Estimate, Result
 from app.assessment.scoring import current_estimate, result_of
-from app.clinic import audit
+from app.clinic import audit, protocols
 from app.clinic.access.caller import Caller
 from app.clinic.assessments.state import events_of, load
 from app.clinic.store.database import Database
@@ -26,19 +27,36 @@ class LogEntry(BaseModel):
 
 
 Outcome = str | list[Event]
-"""The stored result of a finished assessment, or else its log so far."""
+"""The stored result of a finished assessment, or else the log from which to work one out."""
+
+
+def stored_result(conn: Connection, id: str) -> str | None:
+    return conn.scalar(select(records.results.c.body).filter_by(assessment_id=id))
 
 
 def outcome_of(conn: Connection, id: str) -> Outcome:
-    stored: str | None = conn.scalar(select(records.results.c.body).filter_by(assessment_id=id))
-    return stored or events_of(conn, id)
+    """A superseded result is passed over for its log."""
+    version = conn.scalar(select(records.assessments.c.protocol_version).filter_by(id=id))
+    current = version and not is_read_anew(protocols.pinned(conn, version))
+    return (current and stored_result(conn, id)) or events_of(conn, id)
 
 
 def as_result(protocol: Protocol, outcome: Outcome) -> Result:
-    """Slow for an assessment under way, so call it after the transaction."""
-    if isinstance(outcome, str):
-        return Result.model_validate_json(outcome)
-    return result_of(protocol, outcome)
+    """The result to lead with. Reading a log is slow, so call this after the transaction."""
+    if not isinstance(outcome, str):
+        return reading_of(protocol, outcome)
+    result = Result.model_validate_json(outcome)
+    result.protocol.rules = protocol.administration.rules  # Release 1.0.0 stored none.
+    return result
+
+
+def as_stored(protocol: Protocol, stored: str | None, outcome: Outcome) -> StoredResult:
+    """The result under the assessment's own protocol, and beside it any new reading."""
+    leading = as_result(protocol, outcome)
+    if isinstance(outcome, str) or not is_read_anew(protocol):
+        return StoredResult(**dict(leading))
+    own = Result.model_validate_json(stored) if stored else result_of(protocol, outcome)
+    return StoredResult(**dict(own) | {"superseded": True}, new_reading=leading)
 
 
 def entries_of(conn: Connection, id: str) -> list[LogEntry]:
@@ -55,13 +73,14 @@ def entries_of(conn: Connection, id: str) -> list[LogEntry]:
     ]
 
 
-def result(db: Database, caller: Caller, id: str) -> Result:
-    """As it was stored at the end; until then, current to the last move."""
+def result(db: Database, caller: Caller, id: str) -> StoredResult:
+    """The result as it was stored at the end or, until then, current to the last move."""
     caller.require("clinician", "researcher")
     with db.write() as conn:
         protocol, outcome = load(conn, caller, id).protocol, outcome_of(conn, id)
+        stored = stored_result(conn, id)
         audit.record(conn, caller, "result.read", subject=id)
-    return as_result(protocol, outcome)
+    return as_stored(protocol, stored, outcome)
 
 
 def estimate(db: Database, caller: Caller, id: str) -> Estimate:
@@ -71,7 +90,7 @@ def estimate(db: Database, caller: Caller, id: str) -> Estimate:
         protocol, outcome = load(conn, caller, id).protocol, outcome_of(conn, id)
     if isinstance(outcome, str):
         return Estimate.model_validate_json(outcome)
-    return current_estimate(protocol, outcome)
+    return current_estimate(reader_of(protocol), outcome)
 
 
 def estimates(db: Database, caller: Caller, id: str) -> list[Estimate]:

@@ -16,7 +16,7 @@ from app.clinic.patients import find as find_patient
 from app.clinic.store.database import Database
 from app.clinic.store.tables.access import users
 from app.clinic.store.tables.records import assessments, events, patients
-from app.models.summary import Ability
+from app.models.summary import Ability, Profile
 
 Given = Literal["same_device", "second_device"]
 
@@ -51,6 +51,8 @@ class Record(BaseModel):
     education_years: int | None = Field(default=None, description="As they were at this visit.")
     ability: Ability | None = Field(default=None, description="Of the final result.")
     scale: str | None = Field(default=None, description="Abilities compare only on one scale.")
+    rules: str | None = Field(default=None, description="And only under the same rules.")
+    profile: Profile | None = Field(default=None, description="Of the final result.")
     flags: list[Flag] = Field(default=[], description="Of the final result.")
 
     @property

@@ -5,14 +5,15 @@ from secrets import randbits
 from sqlalchemy import Connection, func, insert, select
 
 from app.assessment.flow import begin
-from app.assessment.result import Result, TrialRecord
+from app.assessment.rereading import reader_of
+from app.assessment.result import TrialRecord
 from app.assessment.setup import Setup
 from app.assessment.training import mastered
 from app.assessment.trials import first_attempts, trials_of
 from app.assessment.view import View, view_of
 from app.clinic import audit, patients, protocols
 from app.clinic.access.caller import Caller
-from app.clinic.assessments.reading import outcome_of
+from app.clinic.assessments.reading import as_result, outcome_of
 from app.clinic.assessments.records import find, history
 from app.clinic.assessments.state import events_of, save
 from app.clinic.patients.visits import at_visit
@@ -104,14 +105,14 @@ def _training_base(
     record = find(conn, caller, id)
     if record.patient.id != patient_id or record.is_training:
         raise InvalidInput("Training starts from an assessment of the same patient.")
-    outcome = outcome_of(conn, id)
-    if not isinstance(outcome, str) or record.void_reason:
+    if record.status == "in_progress" or record.void_reason:
         raise Conflict("Training starts from an assessment that has ended and is not void.")
-    state = Result.model_validate_json(outcome).knowledge_state
+    protocol = protocols.pinned(conn, record.protocol_version)
+    state = as_result(protocol, outcome_of(conn, id)).knowledge_state
     for run in history(conn, caller, patient_id):
         if run.training_from == id and not run.void_reason:
             state += [each.problem for each in trials_of(events_of(conn, run.id)) if _learnt(each)]
-    return protocols.pinned(conn, record.protocol_version), tuple(dict.fromkeys(state))
+    return reader_of(protocol), tuple(dict.fromkeys(state))
 
 
 def _learnt(trial: TrialRecord) -> bool:

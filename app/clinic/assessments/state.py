@@ -3,6 +3,8 @@
 The statements are built once: every move runs them.
 """
 
+import zlib
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
@@ -11,6 +13,7 @@ from sqlalchemy import Connection, bindparam, insert, select, update
 from app.assessment.events import EVENT, DeviceEvent, Event, ExaminerEvent, Note
 from app.assessment.flow import Advance
 from app.assessment.progress import Progress
+from app.assessment.rereading import reading_of
 from app.assessment.result import Result
 from app.assessment.setup import Setup
 from app.clinic import protocols
@@ -18,6 +21,7 @@ from app.clinic.access.caller import Caller
 from app.clinic.fields import as_id, no_such
 from app.clinic.store.database import now
 from app.clinic.store.tables.records import assessments, estimates, events, results
+from app.errors import InvalidInput
 from app.protocols.schema import Protocol
 
 _LOAD = select(*assessments.c["protocol_version", "setup", "progress"]).where(
@@ -76,7 +80,7 @@ def save(conn: Connection, caller: Caller, id: str, step: Advance) -> bool:
     if isinstance(cause, ExaminerEvent) and not isinstance(cause, Note):
         changes["action_version"] = progress.version
     if result := step.result:
-        changes |= {"status": progress.status, "ended_at": at, "summary": _summary(result)}
+        changes |= {"status": progress.status, "ended_at": at, "summary": summary_of(result)}
     if not conn.execute(_ADVANCE, changes | {"this_id": id, "old_version": old_version}).rowcount:
         return False
     rows = [
@@ -98,10 +102,28 @@ def save(conn: Connection, caller: Caller, id: str, step: Advance) -> bool:
         )
     if result:
         conn.execute(insert(results), {"assessment_id": id, "body": result.model_dump_json()})
+        if result.superseded:
+            _summarise_anew(conn, id, load(conn, caller, id).protocol)
     return True
 
 
-def _summary(result: Result) -> dict[str, Any]:
-    """Without an ability where that would be little but the prior."""
-    fields = {"ability", "flags"} if result.measured else {"flags"}
-    return result.model_dump(include=fields) | {"scale": result.protocol.scale}
+def summary_of(result: Result) -> dict[str, Any]:
+    """The figures that lists and retests need. An ability that is little but the prior is none."""
+    fields = {"ability", "profile", "flags"} if result.measured else {"flags"}
+    stamp = result.protocol.model_dump(include={"scale", "rules"})
+    return result.model_dump(include=fields) | stamp
+
+
+def upgrade_summaries(conn: Connection) -> None:
+    """Gives the summaries that release 1.0.0 stored their rules, and their new reading."""
+    ended = select(*assessments.c["id", "protocol_version", "summary"])
+    for id, version, summary in conn.execute(ended.where(assessments.c.summary.is_not(None))).all():
+        # One damaged record must not keep the clinic from all the others.
+        with suppress(ValueError, zlib.error, InvalidInput):
+            if "rules" not in summary:
+                _summarise_anew(conn, id, protocols.pinned(conn, version))
+
+
+def _summarise_anew(conn: Connection, id: str, protocol: Protocol) -> None:
+    summary = summary_of(reading_of(protocol, events_of(conn, id)))
+    conn.execute(update(assessments).filter_by(id=id).values(summary=summary))

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from datetime import datetime
 
 from app.assessment.events import Move, Note, TrialStarted
+from app.assessment.rereading import reader_of
 from app.assessment.result import Estimate, TrialRecord
 from app.assessment.scoring import current_estimate, tried
 from app.assessment.trials import trials_of
@@ -45,4 +46,6 @@ def findings(db: Database, caller: Caller, id: str) -> ConsoleView:
     events = [entry.event for entry in entries]
     trials = trials_of(events)
     problems = [trial.problem for trial in tried(protocol, trials)]
-    return ConsoleView(current_estimate(protocol, events), problems, trials, notes, last_move_at)
+    return ConsoleView(
+        current_estimate(reader_of(protocol), events), problems, trials, notes, last_move_at
+    )

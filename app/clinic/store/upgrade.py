@@ -28,8 +28,17 @@ def to_latest(engine: Engine) -> None:
         with engine.begin() as conn:
             _lock(conn)
             migrate(conn)
+            if revision is not None:
+                _bring_derived_data_along(conn)
     finally:
         engine.dispose()  # That connection no longer checks foreign keys.
+
+
+def _bring_derived_data_along(conn: Connection) -> None:
+    """This needs today's models and tables, which a migration must not depend on."""
+    from app.clinic.assessments.state import upgrade_summaries
+
+    upgrade_summaries(conn)
 
 
 def _revision_of(conn: Connection) -> str | None:

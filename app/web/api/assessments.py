@@ -5,7 +5,8 @@ from typing import Annotated
 from fastapi import APIRouter, Query
 from pydantic import BaseModel, ConfigDict, Field, field_validator
 
-from app.assessment.result import Estimate, Result
+from app.assessment.rereading import StoredResult
+from app.assessment.result import Estimate
 from app.assessment.view import View
 from app.clinic import assessments
 from app.clinic.assessments import LogEntry, Record
@@ -76,7 +77,7 @@ def get_record(db: Db, caller: SignedIn, id: str) -> Record:
 
 
 @router.get("/{id}/result", summary="Read the result")
-def get_result(db: Db, caller: SignedIn, id: str) -> Result:
+def get_result(db: Db, caller: SignedIn, id: str) -> StoredResult:
     """Current to the last move. Once the assessment has ended, it never changes again."""
     return assessments.result(db, caller, id)
 

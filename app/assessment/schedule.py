@@ -11,6 +11,7 @@ from app.assessment.selection import next_problem
 from app.assessment.setup import Setup
 from app.assessment.training import next_exercise
 from app.assessment.trials import first_attempts
+from app.assessment.understanding import next_check
 from app.models.family import Posterior
 from app.protocols.schema import Protocol
 from app.puzzles.space import Problem
@@ -55,7 +56,9 @@ def _choose(
     rng: np.random.Generator,
 ) -> Choice | StopRule:
     if setup.train_from is not None:
-        return next_exercise(protocol, setup.train_from, trials, rng)
+        return next_exercise(protocol, setup, trials, rng)
+    if setup.check and (checking := next_check(protocol, trials)):
+        return checking
     if setup.practice and (choice := next_practice(protocol, trials)):
         return choice
     if setup.copying and (choice := next_copying(trials)):

@@ -130,7 +130,7 @@ def test_a_second_training_run_moves_on_from_what_the_first_mastered(db, clinici
     first = played(db, clinician, patient, training_from=test, moves=8)
     second = played(db, clinician, patient, training_from=test, moves=0)
     solved = {t.problem for t in assessments.result(db, clinician, first).trials if t.minimal}
-    assert solved == {*setup_of(db, second).train_from} - {*setup_of(db, first).train_from} != set()
+    assert solved == {*setup_of(db, second).standing.learnt} != set()
     runs = assessments.training_of(db, clinician, patient.id)
     assert [run.played for run in runs] == [False, True]
 

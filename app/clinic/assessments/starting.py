@@ -1,21 +1,21 @@
 """Beginning an assessment, a retest or a training run."""
 
+from dataclasses import dataclass
 from secrets import randbits
 
 from sqlalchemy import Connection, func, insert, select
 
-from app.assessment.flow import begin
+from app.assessment.flow import Advance, begin
 from app.assessment.rereading import reader_of
-from app.assessment.result import TrialRecord
-from app.assessment.setup import Setup
-from app.assessment.training import mastered
+from app.assessment.setup import Setup, Standing, TrainingPlan
+from app.assessment.training import standing_after
 from app.assessment.trials import first_attempts, trials_of
 from app.assessment.view import View, view_of
 from app.clinic import audit, patients, protocols
 from app.clinic.access.caller import Caller
 from app.clinic.assessments.reading import as_result, outcome_of
 from app.clinic.assessments.records import find, history
-from app.clinic.assessments.state import events_of, save
+from app.clinic.assessments.state import events_of, load, save
 from app.clinic.patients.visits import at_visit
 from app.clinic.store.database import Database, new_id, now
 from app.clinic.store.tables.records import assessments
@@ -25,6 +25,17 @@ from app.protocols.schema import Protocol
 
 _MOST_VISITS_AVOIDED = 3
 _EMPTY_LOG = {"progress": "{}", "status": "in_progress", "version": 0, "action_version": 0}
+
+
+@dataclass(frozen=True)
+class Beginning:
+    """An assessment whose first trial is chosen, which is too slow to do under the write lock."""
+
+    patient_id: str
+    protocol: Protocol
+    setup: Setup
+    step: Advance
+    training_from: str | None = None
 
 
 def start(
@@ -38,55 +49,90 @@ def start(
     training_from: str | None = None,
 ) -> View:
     """A training run takes its protocol from the assessment that it trains from."""
-    caller.require("clinician")
-    setup = Setup(seed=randbits(31), practice=practice, copying=copying)
     with db.read() as conn:
         patients.find(conn, caller, patient_id)
-        if training_from is None:
-            setup = setup.model_copy(update={"avoid": _seen_last_time(conn, caller, patient_id)})
-        else:
-            chosen, state = _training_base(conn, caller, patient_id, training_from)
-            setup = setup.model_copy(update={"train_from": state})
     if training_from is None:
-        chosen = _named(db, caller, protocol)
-    step = begin(chosen, setup)
-
-    id = new_id()
-    series = {"patient_id": patient_id, "is_training": training_from is not None}
+        chosen = named_protocol(db, caller, protocol)
+        new = prepare_test(db, caller, patient_id, chosen, practice=practice, copying=copying)
+    else:
+        new = prepare_training(db, caller, patient_id, training_from, TrainingPlan())
     with db.write() as conn:
-        # The lock makes sure that visits are counted in turn.
-        patient = patients.find(conn, caller, patient_id, lock=True)
-        protocols.pin(conn, chosen)
-        visits = conn.execute(select(func.count(assessments.c.id)).filter_by(**series)).scalar_one()
-        row = series | {
-            "id": id,
-            "clinic_id": caller.clinic_id,
-            "examiner_id": caller.user_id,
-            "protocol": chosen.name,
-            "protocol_version": chosen.version,
-            "setup": setup.model_dump_json(),
-            "training_from": training_from,
-            "visit": visits + 1,
-            "language": language,
-            "started_at": now(),
-            "updated_at": now(),
-        }
-        conn.execute(insert(assessments), row | at_visit(caller, patient, now()) | _EMPTY_LOG)
-        save(conn, caller, id, step)
-        action = "assessment.start" if training_from is None else "training.start"
-        audit.record(conn, caller, action, subject=id)
-    return view_of(id, chosen, step.progress)
+        id = store(conn, caller, new, language)
+    return view_of(id, new.protocol, new.step.progress)
 
 
-def _named(db: Database, caller: Caller, name: str) -> Protocol:
+def named_protocol(db: Database, caller: Caller, name: str) -> Protocol:
     try:
         return protocols.get(db, caller, name)
     except NotFound as error:
-        raise InvalidInput(str(error)) from None  # A wrong choice, not a missing record.
+        raise InvalidInput(str(error)) from None  # This is a wrong choice, not a missing record.
+
+
+def prepare_test(
+    db: Database, caller: Caller, patient_id: str, protocol: Protocol, **choices: bool
+) -> Beginning:
+    """The choices are those of `Setup` about what comes before the test."""
+    with db.read() as conn:
+        avoid = _seen_last_time(conn, caller, patient_id)
+    setup = Setup.model_validate(choices | {"seed": randbits(31), "avoid": avoid})
+    return Beginning(patient_id, protocol, setup, begin(protocol, setup))
+
+
+def prepare_training(
+    db: Database, caller: Caller, patient_id: str, test_id: str, plan: TrainingPlan
+) -> Beginning:
+    """The run goes on from the latest one that had the same test and the same level."""
+    protocol, state = training_base(db, caller, patient_id, test_id)
+    standing = _standing(db, caller, patient_id, test_id, plan)
+    setup = Setup(seed=randbits(31), train_from=state, plan=plan, standing=standing)
+    return Beginning(patient_id, protocol, setup, begin(protocol, setup), test_id)
+
+
+def store(conn: Connection, caller: Caller, new: Beginning, language: str) -> str:
+    """Stores the assessment inside the caller's transaction, and returns its id."""
+    id, is_training = new_id(), new.training_from is not None
+    series = {"patient_id": new.patient_id, "is_training": is_training}
+    # The lock makes sure that visits are counted in turn.
+    patient = patients.find(conn, caller, new.patient_id, lock=True)
+    protocols.pin(conn, new.protocol)
+    visits = conn.execute(select(func.count(assessments.c.id)).filter_by(**series)).scalar_one()
+    row = series | {
+        "id": id,
+        "clinic_id": caller.clinic_id,
+        "examiner_id": caller.user_id,
+        "protocol": new.protocol.name,
+        "protocol_version": new.protocol.version,
+        # Every move reads the setup, so it is kept short.
+        "setup": new.setup.model_dump_json(exclude_defaults=True),
+        "training_from": new.training_from,
+        "visit": visits + 1,
+        "language": language,
+        "started_at": now(),
+        "updated_at": now(),
+    }
+    conn.execute(insert(assessments), row | at_visit(caller, patient, now()) | _EMPTY_LOG)
+    save(conn, caller, id, new.step)
+    audit.record(conn, caller, "training.start" if is_training else "assessment.start", subject=id)
+    return id
+
+
+def training_base(
+    db: Database, caller: Caller, patient_id: str, test_id: str
+) -> tuple[Protocol, tuple[str, ...]]:
+    """Returns the protocol and the knowledge state from which training after a test starts."""
+    with db.read() as conn:
+        record = find(conn, caller, test_id)
+        protocol = protocols.pinned(conn, record.protocol_version)
+        outcome = outcome_of(conn, test_id)
+    if record.patient.id != patient_id or record.is_training:
+        raise InvalidInput("Training starts from an assessment of the same patient.")
+    if record.status == "in_progress" or record.void_reason:
+        raise Conflict("Training starts from an assessment that has ended and is not void.")
+    return reader_of(protocol), tuple(as_result(protocol, outcome).knowledge_state)
 
 
 def _seen_last_time(conn: Connection, caller: Caller, patient_id: str) -> tuple[str, ...]:
-    """Back to the last completed test, so that a false start does not make us forget it."""
+    """This looks back to the last completed test, so that a false start does not hide it."""
     tests = [record for record in history(conn, caller, patient_id) if not record.is_training]
     seen: list[str] = []
     for record in tests[::-1][:_MOST_VISITS_AVOIDED]:
@@ -98,22 +144,18 @@ def _seen_last_time(conn: Connection, caller: Caller, patient_id: str) -> tuple[
     return tuple(dict.fromkeys(seen))
 
 
-def _training_base(
-    conn: Connection, caller: Caller, patient_id: str, id: str
-) -> tuple[Protocol, tuple[str, ...]]:
-    """The protocol, and the knowledge state with what earlier runs from it have added."""
-    record = find(conn, caller, id)
-    if record.patient.id != patient_id or record.is_training:
-        raise InvalidInput("Training starts from an assessment of the same patient.")
-    if record.status == "in_progress" or record.void_reason:
-        raise Conflict("Training starts from an assessment that has ended and is not void.")
-    protocol = protocols.pinned(conn, record.protocol_version)
-    state = as_result(protocol, outcome_of(conn, id)).knowledge_state
-    for run in history(conn, caller, patient_id):
-        if run.training_from == id and not run.void_reason:
-            state += [each.problem for each in trials_of(events_of(conn, run.id)) if _learnt(each)]
-    return reader_of(protocol), tuple(dict.fromkeys(state))
-
-
-def _learnt(trial: TrialRecord) -> bool:
-    return trial.phase == "training" and mastered(trial)
+def _standing(
+    db: Database, caller: Caller, patient_id: str, test_id: str, plan: TrainingPlan
+) -> Standing:
+    with db.read() as conn:
+        runs = (
+            load(conn, caller, run.id)
+            for run in history(conn, caller, patient_id)[::-1]
+            if run.training_from == test_id and not run.void_reason
+        )
+        level = (plan.level, plan.keep_level)
+        alike = (run for run in runs if (run.setup.plan.level, run.setup.plan.keep_level) == level)
+        if (latest := next(alike, None)) is None:
+            return Standing()
+        log = events_of(conn, latest.id)
+    return standing_after(latest.protocol, latest.setup, trials_of(log))

@@ -12,7 +12,8 @@ from app.assessment.events import Stop
 from app.clinic import assessments
 from app.clinic.audit import search
 from app.paths import ROOT
-from app.reports.formats.fhir import CODE_SYSTEM, MEASURES
+from app.reports.formats.fhir.elements import CODE_SYSTEM
+from app.reports.formats.fhir.measures import MEASURES
 from tests.support.records import API, add_patient, answer, played
 from tests.support.reports import pdf, simulated
 
@@ -117,7 +118,7 @@ def test_references_resolve_nothing_is_empty_and_no_standard_code_is_claimed(db,
 @pytest.mark.parametrize(
     ("moves", "stopped", "report", "observed"),
     [
-        (999, False, "final", {"final"}),
+        (999, False, "preliminary", {"preliminary"}),
         (12, False, "partial", {"preliminary"}),
         (12, True, "partial", {"preliminary"}),
         (0, False, "registered", set()),

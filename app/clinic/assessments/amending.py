@@ -11,6 +11,7 @@ from app.clinic.access.caller import Caller
 from app.clinic.assessments.playing import examine, view
 from app.clinic.assessments.records import Given, Record, find
 from app.clinic.fields import Comments, Reason, checked
+from app.clinic.signing import outbox
 from app.clinic.store.database import Database, now
 from app.clinic.store.tables.records import assessments
 from app.errors import Conflict
@@ -29,6 +30,7 @@ def void(db: Database, caller: Caller, id: str, reason: str) -> Record:
         marked = _change(caller, id, void_reason=reason, voided_at=now(), voided_by=caller.user_id)
         if not conn.execute(marked.where(assessments.c.void_reason.is_(None))).rowcount:
             raise Conflict("This assessment is void already.")
+        outbox.queue(conn, caller, id, withdraws=True)
         audit.record(conn, caller, "assessment.void", subject=id)
         return find(conn, caller, id)
 

@@ -9,6 +9,7 @@ from app.clinic import audit, patients, protocols
 from app.clinic.access.caller import Caller
 from app.clinic.assessments.reading import LogEntry, as_result, entries_of, outcome_of
 from app.clinic.assessments.records import Record, find, history
+from app.clinic.signing.copies import Signature, signatures_in
 from app.clinic.store.database import Database
 from app.protocols.schema import Protocol
 
@@ -29,6 +30,7 @@ class FiledAssessment(BaseModel):
     record: Record
     result: Result
     log: list[LogEntry]
+    signatures: list[Signature]
 
 
 class PatientFile(BaseModel):
@@ -67,4 +69,6 @@ def _filed(db: Database, record: Record) -> FiledAssessment:
     with db.read() as conn:
         protocol = protocols.pinned(conn, record.protocol_version)
         outcome, log = outcome_of(conn, record.id), entries_of(conn, record.id)
-    return FiledAssessment(record=record, result=as_result(protocol, outcome), log=log)
+        signatures = signatures_in(conn, record.id)
+    result = as_result(protocol, outcome)
+    return FiledAssessment(record=record, result=result, log=log, signatures=signatures)

@@ -1,0 +1,1 @@
+"""Signed reports, and their delivery to the hospital's record."""

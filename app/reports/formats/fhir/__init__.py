@@ -1,0 +1,1 @@
+"""A report as FHIR R4 resources and bundles, for the hospital's record."""

@@ -1,0 +1,1 @@
+"""Signing a report, serving its signed versions, and delivering them to the record."""

@@ -1,0 +1,73 @@
+"""Which version of a report a reader gets: the signed one, a draft, or the notice of a voiding."""
+
+from dataclasses import dataclass
+
+from app.clinic import assessments
+from app.clinic.access.caller import Caller
+from app.clinic.assessments import FullRecord
+from app.clinic.signing import oversight, signatures
+from app.clinic.signing.copies import Signature
+from app.clinic.store.database import Database
+from app.reports.document import Report
+from app.reports.formats.fhir.bundles import collection_of
+from app.reports.formats.fhir.elements import Resource
+from app.reports.formats.fhir.resources import in_system, resources_of, voided, with_pdf
+from app.reports.formats.pdf import pdf_of
+from app.reports.signing.drafts import Draft, ReportOptions, draft_of
+from app.reports.signing.marks import as_signed
+
+
+@dataclass(frozen=True)
+class SignOff:
+    """This says how today's report stands to its signed versions."""
+
+    draft: Draft
+    signatures: list[Signature]
+    is_signed: bool
+    """The draft says exactly what the latest signed version says."""
+    has_changed: bool
+    """Even in the language and the length that were signed, the report now reads differently."""
+    report: Report
+    """This is the draft's content, marked as signed or as a draft."""
+
+
+def sign_off_of(
+    db: Database, caller: Caller, full: FullRecord, options: ReportOptions, simulated: bool
+) -> SignOff:
+    draft = draft_of(db, caller, full, options, simulated)
+    signed = signatures.listed(db, caller, full.record.id)
+    if not signed or full.record.voided_at:
+        return SignOff(draft, signed, False, False, draft.report)
+    latest = signed[-1]
+    if draft.fingerprint == latest.fingerprint:
+        return SignOff(draft, signed, True, False, as_signed(draft.content, caller, latest))
+    today = draft_of(db, caller, full, ReportOptions(**latest.options), simulated)
+    return SignOff(draft, signed, False, today.fingerprint != latest.fingerprint, draft.report)
+
+
+def draft_pdf(
+    db: Database, caller: Caller, id: str, options: ReportOptions, simulated: bool
+) -> tuple[bytes, str]:
+    """This returns today's report, whether or not one was signed, and its fingerprint."""
+    full = assessments.full_record(db, caller, id, "report.download")
+    draft = draft_of(db, caller, full, options, simulated)
+    return pdf_of(draft.report, options.paper), draft.fingerprint
+
+
+def draft_bundle(
+    db: Database, caller: Caller, id: str, options: ReportOptions, simulated: bool
+) -> Resource:
+    """This is the bundle of a report that is unsigned or void."""
+    full = assessments.full_record(db, caller, id, "fhir.download")
+    report = draft_of(db, caller, full, options, simulated).report
+    # A voiding withdraws what was signed, even if the patient's details were corrected since.
+    resources = signatures.latest_resources(db, caller, id) if full.record.voided_at else []
+    resources = resources or resources_of(full, caller, report, None, simulated)
+    if full.record.voided_at:
+        resources = voided(resources)
+    return bundle_with(db, caller, resources, pdf_of(report, options.paper))
+
+
+def bundle_with(db: Database, caller: Caller, resources: list[Resource], pdf: bytes) -> Resource:
+    system = oversight.identifier_system(db, caller)
+    return collection_of(in_system(with_pdf(resources, pdf), system))

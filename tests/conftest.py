@@ -2,6 +2,7 @@
 
 import os
 import random
+import shutil
 from contextlib import closing, nullcontext
 from pathlib import Path
 
@@ -35,12 +36,29 @@ def _same_problems_every_run(monkeypatch):
     monkeypatch.setattr("app.clinic.assessments.starting.randbits", seeds)
 
 
-@pytest.fixture
-def database_url():
-    """None for SQLite in the data folder."""
+@pytest.fixture(scope="session")
+def _migrated(tmp_path_factory):
+    """An empty database with today's tables. Copying it is far quicker than migrating each time."""
     shared = postgres.SHARED_URL
     with postgres.fresh_database(shared) if shared else nullcontext() as url:
-        yield url
+        settings = Settings(data_dir=tmp_path_factory.mktemp("migrated"), database_url=url)
+        Database.open(settings).close()
+        yield settings
+
+
+@pytest.fixture
+def database_url(request, tmp_path, _migrated):
+    """None for SQLite in the data folder. It has no tables unless the test asks for `db`."""
+    with_tables = "db" in request.fixturenames
+    if shared := postgres.SHARED_URL:
+        with postgres.fresh_database(
+            shared, _migrated.database_url if with_tables else None
+        ) as url:
+            yield url
+    else:
+        if with_tables:
+            shutil.copytree(_migrated.data_dir, tmp_path / "data", dirs_exist_ok=True)
+        yield None
 
 
 @pytest.fixture

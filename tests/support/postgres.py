@@ -17,11 +17,12 @@ SHARED_URL = os.environ.get("TOWERPATH_TEST_POSTGRES_URL")
 
 
 @contextmanager
-def fresh_database(server_url):
-    """The URL of a new, empty database on that server."""
+def fresh_database(server_url, like=None):
+    """The URL of a new database on that server: empty, or a copy of the one at `like`."""
+    template = make_url(like).database if like else "template0"
     name = f"towerpath_test_{uuid.uuid4().hex}"
     with psycopg.connect(server_url, autocommit=True) as conn:
-        conn.execute(f"CREATE DATABASE {name} TEMPLATE template0 ENCODING 'UTF8'")
+        conn.execute(f"CREATE DATABASE {name} TEMPLATE {template} ENCODING 'UTF8'")
     try:
         yield make_url(server_url).set(database=name).render_as_string(hide_password=False)
     finally:

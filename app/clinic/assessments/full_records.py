@@ -4,10 +4,18 @@ from dataclasses import dataclass
 
 from pydantic import BaseModel
 
+from app.assessment.rereading import StoredResult, is_read_anew, reader_of
 from app.assessment.result import Result
 from app.clinic import audit, patients, protocols
 from app.clinic.access.caller import Caller
-from app.clinic.assessments.reading import LogEntry, as_result, entries_of, outcome_of
+from app.clinic.assessments.reading import (
+    LogEntry,
+    as_result,
+    as_stored,
+    entries_of,
+    outcome_of,
+    stored_result,
+)
 from app.clinic.assessments.records import Record, find, history
 from app.clinic.signing.copies import Signature, signatures_in
 from app.clinic.store.database import Database
@@ -20,15 +28,18 @@ class FullRecord:
 
     record: Record
     protocol: Protocol
+    """The protocol that gave the test, with the model that read it."""
     result: Result
     log: list[LogEntry]
     history: list[Record]
     """The patient's earlier records, oldest first, with training runs and voided assessments."""
+    superseded: Result | None = None
+    """What release 1.0.0's model made of the same moves, if `result` is a new reading."""
 
 
 class FiledAssessment(BaseModel):
     record: Record
-    result: Result
+    result: StoredResult
     log: list[LogEntry]
     signatures: list[Signature]
 
@@ -46,10 +57,13 @@ def full_record(db: Database, caller: Caller, id: str, action: str = "report.rea
         record = find(conn, caller, id)
         protocol = protocols.pinned(conn, record.protocol_version)
         outcome, log = outcome_of(conn, id), entries_of(conn, id)
+        stored = stored_result(conn, id)
         others = history(conn, caller, record.patient.id)
         audit.record(conn, caller, action, subject=id)
     earlier = [other for other in others if other.started_at < record.started_at]
-    return FullRecord(record, protocol, as_result(protocol, outcome), log, earlier)
+    result = as_result(protocol, outcome)
+    superseded = Result.model_validate_json(stored) if stored and is_read_anew(protocol) else None
+    return FullRecord(record, reader_of(protocol), result, log, earlier, superseded)
 
 
 def patient_file(db: Database, caller: Caller, patient_id: str) -> PatientFile:
@@ -69,6 +83,6 @@ def _filed(db: Database, record: Record) -> FiledAssessment:
     with db.read() as conn:
         protocol = protocols.pinned(conn, record.protocol_version)
         outcome, log = outcome_of(conn, record.id), entries_of(conn, record.id)
-        signatures = signatures_in(conn, record.id)
-    result = as_result(protocol, outcome)
+        stored, signatures = stored_result(conn, record.id), signatures_in(conn, record.id)
+    result = as_stored(protocol, stored, outcome)
     return FiledAssessment(record=record, result=result, log=log, signatures=signatures)

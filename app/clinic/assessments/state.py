@@ -120,7 +120,7 @@ def upgrade_summaries(conn: Connection) -> None:
     for id, version, summary in conn.execute(ended.where(assessments.c.summary.is_not(None))).all():
         # One damaged record must not keep the clinic from all the others.
         with suppress(ValueError, zlib.error, InvalidInput):
-            if "rules" not in summary:
+            if summary and "rules" not in summary:
                 _summarise_anew(conn, id, protocols.pinned(conn, version))
 
 

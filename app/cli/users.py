@@ -14,6 +14,9 @@ if TYPE_CHECKING:
 _password_stdin = click.option(
     "--password-stdin", is_flag=True, help="Read the password from standard input, not a prompt."
 )
+_clinic = click.option(
+    "--clinic", metavar="NAME", help="Needed if two clinics have such an account."
+)
 
 
 @contextmanager
@@ -67,17 +70,18 @@ def list_() -> None:
 
 @user.command()
 @click.argument("name")
+@_clinic
+@click.option("--enable", is_flag=True, help="Also if the account is disabled, which enables it.")
 @_password_stdin
-def reset(name: str, password_stdin: bool) -> None:
+def reset(name: str, clinic: str | None, enable: bool, password_stdin: bool) -> None:
     """Let someone who is locked out back in.
 
-    Sets a new password, enables the account and removes its two-step sign-in. Its sessions and
-    API tokens end.
+    Sets a new password and removes the account's two-step sign-in. Its sessions and API tokens end.
     """
     from app.clinic.access import operator
 
     with database() as db:
-        account = operator.acting_as(db, name, also_disabled=True)
+        account = operator.acting_as(db, name, clinic, also_disabled=enable)
         operator.reset(db, account, _password(password_stdin))
     click.echo(f"{account.name} can sign in with the new password.")
 
@@ -91,12 +95,13 @@ def token() -> None:
 @click.argument("name")
 @click.option("--label", default="Command line", help="What it is for, shown on the account page.")
 @click.option("--days", type=click.IntRange(1, 3650), help="Let it expire after this long.")
-def create(name: str, label: str, days: int | None) -> None:
+@_clinic
+def create(name: str, label: str, days: int | None, clinic: str | None) -> None:
     """Print a new token that acts as the account NAME."""
     from app.clinic.access import operator, tokens
 
     with database() as db:
-        click.echo(tokens.create(db, operator.acting_as(db, name), label, days))
+        click.echo(tokens.create(db, operator.acting_as(db, name, clinic), label, days))
 
 
 COMMANDS = [user, token]

@@ -3,7 +3,7 @@
 import re
 from contextlib import suppress
 from http import HTTPStatus
-from urllib.parse import urlencode
+from urllib.parse import quote, urlencode
 
 from fastapi import FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
@@ -14,6 +14,7 @@ from starlette.exceptions import HTTPException
 from app.clinic import audit
 from app.clinic.access.caller import Caller
 from app.clinic.access.credentials import TotpRequired, identify
+from app.clinic.access.single_use import AlreadySent
 from app.errors import Forbidden, NotFound, NotSignedIn, TowerpathError, describe
 from app.web.dependencies import is_api
 from app.web.runtime.monitoring import route_of
@@ -63,6 +64,8 @@ def _ours(request: Request, error: TowerpathError) -> Response:
             return redirect("/account/two-step")
         if caller and caller.role == "device":
             return redirect("/unlock")
+        if isinstance(error, AlreadySent):
+            return redirect(quote(request.scope["path"]), str(error))
         if isinstance(error, NotSignedIn):
             return redirect(_sign_in_url(request))
     return refusal(request, error.status, str(error), getattr(error, "seconds", 1))
@@ -75,7 +78,7 @@ def _sign_in_url(request: Request) -> str:
 
 
 def _caller(request: Request) -> Caller | None:
-    """Who was refused, also if the route had not got as far as asking."""
+    """Finds who was refused, also if the route had not got as far as asking."""
     if not hasattr(request.state, "caller"):
         with suppress(TowerpathError), request.app.state.db.read() as conn:
             request.state.caller = identify(conn, cookies.read(request))
@@ -101,6 +104,9 @@ def _invalid(request: Request, error: RequestValidationError) -> Response:
 
 def _routing(request: Request, error: HTTPException) -> Response:
     if not is_api(request):
+        if error.status_code == 405 and request.method == "GET":
+            # The answer to a form has been opened again, so go to the page that had the form.
+            return redirect(quote(request.scope["path"].rpartition("/")[0]) or "/")
         _caller(request)  # For the page's navigation.
     response = refusal(request, error.status_code, _PLAINLY.get(error.status_code, error.detail))
     response.headers.update(error.headers or {})

@@ -19,7 +19,7 @@ from app.web.pages import (
     protocols,
     report,
 )
-from app.web.pages.access import account, admin, sign_in, two_step
+from app.web.pages.access import account, admin, open_tabs, sign_in, two_step
 from app.web.pages.bedside import console, hand_over, pairing, play
 from app.web.runtime import health
 from app.web.security import csrf
@@ -42,6 +42,7 @@ _PAGES = (
     data,
     hand_over,
     home,
+    open_tabs,
     pairing,
     patient_import,
     patients,

@@ -3,6 +3,7 @@
 from contextvars import ContextVar
 from datetime import date, datetime
 from functools import cache
+from secrets import token_hex
 from typing import Any
 from urllib.parse import quote, unquote
 
@@ -97,7 +98,7 @@ def environment() -> Environment:
         extensions=["jinja2.ext.i18n"],
     )
     templates.globals.update(
-        csrf_field=_csrf_field, wording=wording, FLAGS=FLAGS, LANGUAGES=LANGUAGES
+        csrf_field=_csrf_field, form_id=token_hex, wording=wording, FLAGS=FLAGS, LANGUAGES=LANGUAGES
     )
     templates.filters.update(date=_date, time=_time, datetime=_datetime)
     return templates

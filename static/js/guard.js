@@ -1,8 +1,11 @@
 // Blanks this tab once its account is no longer open in the browser: handed to a patient, signed
-// out, timed out or revoked. The server refuses new requests; this hides what is already shown.
+// out, timed out or revoked. It does the same once the account's role has changed, or a patient on
+// the page has been erased. The server refuses new requests; this hides what is already shown.
 
 const ASK_EVERY_MS = 30_000;
 const SUBMIT_PATIENCE_MS = 30_000;
+const RECORD = /^\/(?:patients|assessments)\/([0-9a-f]{32})\b/;
+const MOST_RECORDS = 200;
 let usedAt = 0;
 let submittedAt = 0;
 let askedAt = Date.now();
@@ -23,13 +26,20 @@ function checkCookie() {
   if (/towerpath_closed=/.test(document.cookie)) blank();
 }
 
+// The patients and assessments that the page links to are those that it shows.
+function recordsShown() {
+  const ids = [...document.querySelectorAll("main a")].map(({ pathname }) => RECORD.exec(pathname)?.[1]);
+  return [...new Set(ids.filter(Boolean))].slice(0, MOST_RECORDS).join(" ");
+}
+
 async function askServer() {
   const used = usedAt > askedAt;
   askedAt = Date.now();
-  const query = new URLSearchParams({ used, page: location.pathname });
+  const { role } = document.body.dataset;
+  const query = new URLSearchParams({ used, page: location.pathname, role, records: recordsShown() });
   // Losing the network is no reason to take away what the clinician is reading.
   const answer = await fetch(`/session?${query}`, { redirect: "manual" }).catch(() => null);
-  if (answer?.type === "opaqueredirect") blank();
+  if (answer?.type === "opaqueredirect" || answer?.status === 410) blank();
 }
 
 function onReturn() {

@@ -6,7 +6,7 @@ from fastapi.testclient import TestClient
 from app.clinic.access import accounts
 from app.settings import Settings
 from app.web.server import create_app
-from tests.support.access import PASSWORD, another_browser, sign_in
+from tests.support.access import PASSWORD, another_browser, sign_in, signed_in_as
 
 
 @pytest.fixture
@@ -18,6 +18,11 @@ def examiner(db):
 @pytest.fixture
 def laptop(client, examiner):
     return sign_in(another_browser(client), "examiner")
+
+
+@pytest.fixture
+def desk(client, admin):
+    return signed_in_as(client, admin)
 
 
 @pytest.fixture

@@ -12,44 +12,28 @@ from tests.support.access import (
     PASSWORD,
     another_browser,
     audited,
+    follow_link,
     is_signed_in,
     post_form,
     shown_secret,
     sign_in,
-    signed_in_as,
     time_passes,
 )
 from tests.support.records import API, add_patient, played, start
 
 
-@pytest.fixture
-def desk(client, admin):
-    return signed_in_as(client, admin)
-
-
-def follow(client, page, password=PASSWORD):
-    token = shown_secret(page).partition("token=")[2]
-    post_form(browser := another_browser(client), "/setup", token=token, password=password)
-    return browser
-
-
 def test_an_invited_colleague_chooses_their_own_password_once(client, desk):
     page = post_form(desk, "/admin/accounts", name="analyst", role="researcher")
-    colleague = follow(client, page)
+    colleague = follow_link(client, page)
     assert is_signed_in(colleague)
     assert colleague.get(f"{API}/patients").status_code == 403
-    assert not is_signed_in(follow(client, page))
+    assert not is_signed_in(follow_link(client, page))
 
 
 def test_an_invitation_expires(db, client, desk):
     page = post_form(desk, "/admin/accounts", name="analyst")
     time_passes(db, hours=25)
-    assert not is_signed_in(follow(client, page))
-
-
-def test_inviting_a_name_of_another_clinic_does_not_reach_that_account(desk, stranger):
-    page = post_form(desk, "/admin/accounts", name="STRANGER")
-    assert page.status_code == 409 and "token=" not in page.text
+    assert not is_signed_in(follow_link(client, page))
 
 
 def test_disabling_ends_sessions_tokens_and_devices_at_once(client, desk, examiner, laptop, api_as):
@@ -75,7 +59,7 @@ def test_a_reset_ends_the_old_password_and_lifts_the_throttle(client, desk, exam
     page = post_form(desk, f"/admin/accounts/{examiner.user_id}/reset")
     assert not is_signed_in(laptop)
     assert post_form(client, "/sign-in", name="examiner", password=PASSWORD).status_code == 401
-    assert is_signed_in(follow(client, page, "seven quiet lanterns"))
+    assert is_signed_in(follow_link(client, page, "seven quiet lanterns"))
 
 
 def test_an_admin_cannot_leave_the_clinic_without_one(desk, admin):

@@ -53,7 +53,7 @@ def test_a_releases_records_are_all_there_and_its_unfinished_tests_go_on(file, s
     db = request.getfixturevalue("db")
     with db.read() as conn:
         assert compare_metadata(MigrationContext.configure(conn), metadata) == []
-        admin = caller_of(accounts.by_name(conn, "admin"))
+        admin = caller_of(accounts.named(conn, "admin")[0])
     assert within(expected, contents(db, admin)) == expected
 
     sign_in(request.getfixturevalue("client"), "admin")

@@ -69,6 +69,13 @@ def shown_secret(response):
     return re.search(r'id="secret"[^>]*>([^<]+)<', response.text)[1]
 
 
+def follow_link(client, page, password=PASSWORD):
+    """Opens the link that an admin's page shows in another browser, and chooses a password."""
+    token = shown_secret(page).partition("token=")[2]
+    post_form(browser := another_browser(client), "/setup", token=token, password=password)
+    return browser
+
+
 def time_passes(db, **duration):
     """Moves every stored time of access, and of the assessments' latest events, into the past."""
     with db.write() as conn:

@@ -36,17 +36,18 @@ def key_of(name: str) -> str:
     return " ".join(unicodedata.normalize("NFKC", name).casefold().split())
 
 
-def by_name(conn: Connection, name: str) -> Row[Any] | None:
+def named(conn: Connection, name: str) -> list[Row[Any]]:
+    """Finds the accounts of that name, oldest first. Each clinic can have one."""
     key = key_of(name)
     if not key.isprintable():
-        return None
-    return conn.execute(ACCOUNTS.where(users.c.name_key == key)).first()
+        return []
+    return list(conn.execute(ACCOUNTS.where(users.c.name_key == key).order_by(users.c.created_at)))
 
 
 def create(conn: Connection, clinic_id: str, name: str, role: AccountRole, **columns: Any) -> str:
     name, id = clean_name(name), new_id()
-    if by_name(conn, name):
-        raise Conflict(f"The name {name} is taken.")
+    if any(account.clinic_id == clinic_id for account in named(conn, name)):
+        raise Conflict(f"The name {name} is taken in this clinic.")
     row = {"id": id, "clinic_id": clinic_id, "name": name, "name_key": key_of(name), "role": role}
     conn.execute(insert(users), row | {"created_at": now()} | columns)
     return id
@@ -59,9 +60,12 @@ def add(
     password: str | None = None,
     clinic: str | None = None,
 ) -> Caller:
-    """Add an account to the named clinic, made if new, or else to the only or the default one."""
+    """Adds an account to the named clinic, made if new, or else to the only or the default one."""
     password_hash = None if password is None else passwords.hashed(password, name)
     with db.write() as conn:
+        # Whoever runs a command sees every clinic, and can keep names apart for later commands.
+        if namesakes := named(conn, name):
+            raise Conflict(f"The name {name} is taken in {namesakes[0].clinic_name}.")
         id = create(conn, _clinic_id(conn, clinic), name, role, password_hash=password_hash)
         issued_secrets.revoke(conn, "setup")
         caller = caller_of(account_of(conn, id))
@@ -95,7 +99,7 @@ def _clinic_id(conn: Connection, name: str | None) -> str:
 
 
 def operator(db: Database, clinic: str | None = None) -> Caller:
-    """Whoever runs a command, as an admin of the named clinic or else of the only one."""
+    """Makes whoever runs a command an admin of the named clinic, or else of the only one."""
     with db.read() as conn:
         found = _meant_clinic(conn, clinic)
     if found is None:
@@ -106,12 +110,12 @@ def operator(db: Database, clinic: str | None = None) -> Caller:
 
 
 def as_operator(account: Caller) -> Caller:
-    """Whoever runs a command, as the audit trail of that account's clinic shows them."""
+    """Names whoever runs a command in the audit trail of that account's clinic."""
     return replace(account, user_id=None, name=_OPERATOR)
 
 
 def setup_secret(db: Database) -> str | None:
-    """While there is no account, the secret of a new link that makes the first one."""
+    """Returns the secret of a new link that makes the first account, if there is none yet."""
     with db.write() as conn:
         if conn.execute(select(users.c.id).limit(1)).first():
             return None
@@ -126,7 +130,7 @@ def none_yet(db: Database) -> bool:
 
 
 def invited_name(db: Database, secret: str) -> str | None:
-    """Whose link this is; None if it makes the first account. Looking does not use it up."""
+    """Says whose link this is, without using it up. The first account's link has no name."""
     with db.read() as conn:
         link = issued_secrets.find(conn, secret, "setup", "invitation")
         if link is None:
@@ -137,7 +141,7 @@ def invited_name(db: Database, secret: str) -> str | None:
 def follow_link(
     db: Database, secret: str, password: str, name: str, clinic: str, address: str | None
 ) -> Caller:
-    """Set an invited account's password, or make the first admin with that name and clinic."""
+    """Sets an invited account's password, or makes the first admin with that name and clinic."""
     password_hash = passwords.hashed(password, invited_name(db, secret) or name)
     with db.write() as conn:
         link = issued_secrets.take(conn, secret, "setup", "invitation")

@@ -21,6 +21,7 @@ Kind = Literal[
     "setup",
     "invitation",
     "recovery",
+    "sent_form",  # A form that has handed out its secret.
 ]
 BROWSER_KINDS: tuple[Kind, ...] = ("session", "locked", "awaiting_code")
 
@@ -36,12 +37,12 @@ def new_secret() -> str:
 
 
 def new_code(length: int) -> str:
-    """A secret that someone can read out and type."""
+    """Makes a secret that someone can read out and type."""
     return as_code("".join(random.choice(_UNMISTAKABLE) for _ in range(length)))
 
 
 def as_code(typed: str) -> str:
-    """A code as it was issued, whatever letter case, spaces or dashes it was typed with."""
+    """Spells a code as it was issued, whatever letter case, spaces or dashes it was typed with."""
     letters = "".join(filter(str.isalnum, typed.upper()))
     return "-".join(letters[i : i + 4] for i in range(0, len(letters), 4))
 
@@ -49,7 +50,7 @@ def as_code(typed: str) -> str:
 def keep(
     conn: Connection, kind: Kind, secret: str, lifetime: timedelta | None, **columns: Any
 ) -> str:
-    """Store the secret's digest, and return the id of its row."""
+    """Stores the secret's digest, and returns the id of its row."""
     id, at = new_id(), now()
     conn.execute(delete(secrets).where(secrets.c.expires_at < at))
     expires_at = None if lifetime is None else at + lifetime
@@ -71,13 +72,13 @@ def find(conn: Connection, secret: str | None, *kinds: Kind) -> Row[Any] | None:
 
 
 def take(conn: Connection, secret: str | None, *kinds: Kind) -> Row[Any] | None:
-    """Use a secret up. Of two workers that try at once, one gets it."""
+    """Uses a secret up. Of two workers that try at once, one gets it."""
     if not secret:
         return None
     return conn.execute(delete(secrets).where(_is(secret, kinds)).returning(secrets)).first()
 
 
 def revoke(conn: Connection, *kinds: Kind, spare: str | None = None, **columns: Any) -> int:
-    """Delete the secrets of these kinds whose columns match, but not the one with id `spare`."""
+    """Deletes the secrets of these kinds whose columns match, but not the one with id `spare`."""
     matching = delete(secrets).filter_by(**columns).where(secrets.c.kind.in_(kinds))
     return conn.execute(matching.where(secrets.c.id != spare)).rowcount

@@ -2,37 +2,50 @@
 
 from dataclasses import replace
 
+from sqlalchemy import update
+
 from app.clinic import audit
 from app.clinic.access import accounts, passwords, staff
 from app.clinic.access.caller import Caller
 from app.clinic.access.credentials import ACCOUNTS, caller_of
 from app.clinic.store.database import Database
 from app.clinic.store.tables.access import clinics, users
-from app.errors import Forbidden, NotFound
+from app.errors import Forbidden, InvalidInput, NotFound
 
 
-def acting_as(db: Database, name: str, also_disabled: bool = False) -> Caller:
-    """The named account, marked so that the audit trail shows that a command used it."""
+def acting_as(
+    db: Database, name: str, clinic: str | None = None, also_disabled: bool = False
+) -> Caller:
+    """Finds the named account, marked so that the audit trail shows that a command used it."""
     with db.read() as conn:
-        account = accounts.by_name(conn, name)
-    if account is None:
+        meant = {each.id for each in accounts.clinics_named(conn, clinic)}
+        found = [account for account in accounts.named(conn, name) if account.clinic_id in meant]
+    if not found:
         raise NotFound(f"There is no account {name!r}. `towerpath user list` shows them.")
+    if len(found) > 1:
+        names = " and ".join(account.clinic_name for account in found)
+        raise InvalidInput(f"{names} each have an account {name!r}. Choose one with --clinic.")
+    [account] = found
     if not (account.active or also_disabled):
-        raise Forbidden(f"{account.name} is disabled. `towerpath user reset` enables it.")
+        raise Forbidden(f"{account.name} is disabled. `towerpath user reset --enable` enables it.")
     return replace(caller_of(account), address="command line")
 
 
 def everyone(db: Database) -> list[tuple[str, staff.Account]]:
-    """Each account with the name of its clinic."""
+    """Lists each account with the name of its clinic."""
+    order = (clinics.c.name, users.c.name_key)
     with db.read() as conn:
-        rows = conn.execute(ACCOUNTS.order_by(clinics.c.name, users.c.name_key))
+        rows = conn.execute(ACCOUNTS.add_columns(staff.INVITED).order_by(*order))
         return [(row.clinic_name, staff.Account.of(row)) for row in rows]
 
 
 def reset(db: Database, account: Caller, password: str) -> None:
-    """The way back in for an admin who is locked out."""
+    """Lets someone who is locked out back in, and enables their account if it was disabled."""
     password_hash = passwords.hashed(password, account.name)
     with db.write() as conn:
         staff.start_over(conn, str(account.user_id), password_hash)
         operator = accounts.as_operator(account)
+        enable = update(users).filter_by(id=account.user_id, active=False).values(active=True)
+        if conn.execute(enable).rowcount:
+            audit.record(conn, operator, "account.enable", account.user_id, account.name)
         audit.record(conn, operator, "account.reset", account.user_id, account.name)

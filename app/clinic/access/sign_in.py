@@ -36,20 +36,7 @@ class Admission:
 def with_password(
     db: Database, settings: Settings, browser: Credential, device: str, name: str, password: str
 ) -> Admission:
-    with db.read() as conn:
-        account = accounts.by_name(conn, name)
-    # A stranger uses up their own address's tries long before the account's. A new password
-    # starts new counts, which is how a reset lets someone back in at once.
-    who = f"{accounts.key_of(name)} {account and account.password_hash}"
-    limits = (
-        Limit(f"password {who} {browser.address}", 5),
-        Limit(f"password {who}", 25),
-        Limit(f"sign-in {browser.address}", 100),
-    )
-    with _attempt(db, account, browser.address, "sign_in", *limits):
-        known = account.password_hash if account and account.active else None
-        if not passwords.matches(password, known) or account is None:
-            raise WrongPassword("The name or the password is wrong.")
+    account = _account_with(db, name, password, browser.address)
     with db.write() as conn:
         _forget(conn, browser)
         if account.totp_secret:
@@ -60,17 +47,47 @@ def with_password(
         return Admission(sessions.begin(conn, settings, account.id, device, now()))
 
 
+def _account_with(db: Database, name: str, password: str, address: str | None) -> Row[Any]:
+    """Where clinics have accounts of the same name, the password tells them apart."""
+    with db.read() as conn:
+        namesakes = accounts.named(conn, name)
+    wrong = []
+    for account in namesakes or [None]:
+        # A stranger uses up their own address's tries long before the account's. A new password
+        # starts new counts, which is how a reset lets someone back in at once.
+        who = f"{accounts.key_of(name)} {account and (account.id, account.password_hash)}"
+        limits = (
+            Limit(f"password {who} {address}", 5),
+            Limit(f"password {who}", 25),
+            Limit(f"sign-in {address}", 100),
+        )
+        known = account.password_hash if account and account.active else None
+        try:
+            with throttle.guarded(db, *limits):
+                if not passwords.matches(password, known) or account is None:
+                    wrong.append(account)
+                    raise WrongPassword("The name or the password is wrong.")
+                return account
+        except (WrongPassword, throttle.Throttled) as error:
+            refusal = error
+    for account in filter(None, wrong):
+        with db.write() as conn:
+            audit.record(conn, caller_of(account, address), "sign_in.refused")
+    raise refusal
+
+
 def with_code(
     db: Database, settings: Settings, browser: Credential, device: str, code: str
 ) -> Admission:
     account = waiting(db, browser, "awaiting_code")
     limit = Limit(f"code {account.id} {account.totp_secret}", 5)
     with _attempt(db, account, browser.address, "second_step", limit), db.write() as conn:
-        if not totp.accepts(conn, account, code):
+        if not (proof := totp.proof_by(conn, account, code)):
             raise WrongPassword(totp.WRONG_CODE)
         if not issued_secrets.take(conn, browser.session, "awaiting_code"):
             raise NotSignedIn(_TIMED_OUT)
-        audit.record(conn, caller_of(account, browser.address), "sign_in.accepted", None, "2 steps")
+        caller = caller_of(account, browser.address)
+        audit.record(conn, caller, "sign_in.accepted", detail=f"2 steps, {proof}")
         return Admission(sessions.begin(conn, settings, account.id, device, now()))
 
 

@@ -2,17 +2,28 @@
 
 import zoneinfo
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Literal
 
-from sqlalchemy import Connection, Row, select, update
+from sqlalchemy import Connection, Row, bindparam, delete, exists, select, update
 
 from app.clinic import audit
 from app.clinic.access import accounts, issued_secrets, totp
 from app.clinic.access.caller import AccountRole, Caller
 from app.clinic.access.credentials import account_of, require_browser
+from app.clinic.store.columns import UtcDateTime, now
 from app.clinic.store.database import Database
-from app.clinic.store.tables.access import clinics, users
+from app.clinic.store.tables.access import audit_log, clinics, secrets, users
 from app.errors import Conflict, InvalidInput, NotFound
+
+Standing = Literal["active", "invited", "link_expired", "disabled"]
+
+INVITED = (
+    exists()
+    .where(secrets.c.user_id == users.c.id, secrets.c.kind == "invitation")
+    .where(secrets.c.expires_at > bindparam("now", callable_=now, type_=UtcDateTime))
+    .label("invited")
+)
+"""This column says whether the account has a link that still works."""
 
 
 @dataclass(frozen=True)
@@ -20,14 +31,26 @@ class Account:
     id: str
     name: str
     role: AccountRole
-    active: bool
-    has_password: bool
+    standing: Standing
     has_totp: bool
 
     @classmethod
     def of(cls, row: Row[Any]) -> "Account":
-        has = (bool(row.password_hash), bool(row.totp_secret))
-        return cls(row.id, row.name, row.role, row.active, *has)
+        standing: Standing = "invited" if row.invited else "link_expired"
+        if not row.active:
+            standing = "disabled"
+        elif row.password_hash or row.identity:
+            standing = "active"
+        return cls(row.id, row.name, row.role, standing, bool(row.totp_secret))
+
+    @property
+    def active(self) -> bool:
+        return self.standing != "disabled"
+
+    @property
+    def awaited(self) -> bool:
+        """The owner has yet to choose a password with a link."""
+        return self.standing in ("invited", "link_expired")
 
 
 @dataclass(frozen=True)
@@ -44,7 +67,7 @@ def _require_admin(caller: Caller) -> None:
 
 def listed(db: Database, caller: Caller) -> list[Account]:
     _require_admin(caller)
-    query = select(users).filter_by(clinic_id=caller.clinic_id)
+    query = select(users, INVITED).filter_by(clinic_id=caller.clinic_id)
     with db.read() as conn:
         rows = conn.execute(query.order_by(users.c.active.desc(), users.c.name_key))
         return [Account.of(row) for row in rows]
@@ -57,7 +80,8 @@ def get(db: Database, caller: Caller, id: str) -> Account:
 
 def _find(conn: Connection, caller: Caller, id: str) -> Account:
     _require_admin(caller)
-    row = conn.execute(select(users).filter_by(id=id, clinic_id=caller.clinic_id)).first()
+    query = select(users, INVITED).filter_by(id=id, clinic_id=caller.clinic_id)
+    row = conn.execute(query).first()
     if row is None:
         raise NotFound("There is no such account.")
     return Account.of(row)
@@ -72,7 +96,7 @@ def _colleague(conn: Connection, caller: Caller, id: str) -> Account:
 
 
 def invite(db: Database, caller: Caller, name: str, role: AccountRole) -> str:
-    """Add an account. Returns the secret of the link with which its owner chooses a password."""
+    """Adds an account, and returns the secret of the link with which a password is chosen."""
     _require_admin(caller)
     with db.write() as conn:
         id = accounts.create(conn, caller.clinic_id, name, role)
@@ -81,17 +105,43 @@ def invite(db: Database, caller: Caller, name: str, role: AccountRole) -> str:
 
 
 def reset(db: Database, caller: Caller, id: str) -> str:
-    """For a lost password or phone: the account starts again from a new link."""
+    """The account starts again from a new link, after a lost password, phone or invitation."""
     with db.write() as conn:
         account = _colleague(conn, caller, id)
+        if not account.active:
+            raise Conflict(f"The account of {account.name} is disabled. Enable it first.")
         start_over(conn, id, None)
         audit.record(conn, caller, "account.reset", id, account.name)
         return _invitation(conn, id)
 
 
+def can_be_removed(db: Database, caller: Caller, id: str) -> bool:
+    with db.read() as conn:
+        return _never_used(conn, _find(conn, caller, id))
+
+
+def _never_used(conn: Connection, account: Account) -> bool:
+    """Someone who mistypes the password of an invited account has not used it."""
+    acted = exists().where(
+        audit_log.c.user_id == account.id, audit_log.c.action != "sign_in.refused"
+    )
+    return account.standing != "active" and not conn.scalar(select(acted))
+
+
+def remove(db: Database, caller: Caller, id: str) -> None:
+    """Withdraws an invitation that was never taken up, which frees its name."""
+    with db.write() as conn:
+        account = _colleague(conn, caller, id)
+        if not _never_used(conn, account):
+            raise Conflict(f"The account of {account.name} is in use. Disable it instead.")
+        conn.execute(delete(secrets).filter_by(user_id=id))
+        conn.execute(delete(users).filter_by(id=id))
+        audit.record(conn, caller, "account.remove", id, account.name)
+
+
 def start_over(conn: Connection, id: str, password_hash: str | None) -> None:
-    """Enable the account and end all that proved it, except for a test that a patient is taking."""
-    conn.execute(update(users).filter_by(id=id).values(password_hash=password_hash, active=True))
+    """Ends all that proved the account, except for a test that a patient is taking."""
+    conn.execute(update(users).filter_by(id=id).values(password_hash=password_hash))
     totp.clear(conn, id)
     _revoke_access(conn, id)
 
@@ -152,7 +202,7 @@ def change_clinic(db: Database, caller: Caller, changed: Clinic) -> None:
         holders = [holder.id for holder in accounts.clinics_named(conn, name)]
         is_default = accounts.key_of(name) == accounts.key_of(accounts.DEFAULT_CLINIC)
         if caller.clinic_id not in holders and (holders or is_default):
-            raise Conflict(f"The name {name} is taken.")
+            raise Conflict(f"A clinic cannot be called {name} on this server. Choose another name.")
         values = {"time_zone": changed.time_zone, "requires_totp": changed.requires_totp}
         conn.execute(update(clinics).filter_by(id=caller.clinic_id).values(name=name, **values))
         two_step = "required" if changed.requires_totp else "optional"

@@ -45,7 +45,7 @@ def link_for_apps(caller: Caller, key: str) -> str:
 
 
 def enable(db: Database, caller: Caller, key: str, code: str) -> list[str]:
-    """Use this key from now on, if the code shows that an app has it. Returns recovery codes."""
+    """Adopts the key if the code shows that an app has it, and returns the recovery codes."""
     require_browser(caller)
     step = _step_of(key, code)
     if step is None:
@@ -78,19 +78,19 @@ def clear(conn: Connection, user_id: str | None) -> None:
     issued_secrets.revoke(conn, "recovery", user_id=user_id)
 
 
-def accepts(conn: Connection, account: Row[Any], code: str) -> bool:
-    """Whether this is an unused code of the account's. From now on it is a used one."""
+def proof_by(conn: Connection, account: Row[Any], code: str) -> str | None:
+    """Uses a code up, and says which kind it was. A wrong or used code proves nothing."""
     step = _step_of(account.totp_secret, code) if account.totp_secret else None
     if step is not None:
         later = update(users).where(users.c.id == account.id, users.c.totp_step < step)
-        return conn.execute(later.values(totp_step=step)).rowcount == 1
+        return "code from the app" if conn.execute(later.values(totp_step=step)).rowcount else None
     digest = issued_secrets.digest(issued_secrets.as_code(code))
     recovery = delete(secrets).filter_by(kind="recovery", user_id=account.id, digest=digest)
-    return conn.execute(recovery).rowcount == 1
+    return "recovery code" if conn.execute(recovery).rowcount else None
 
 
 def _step_of(key: str, code: str) -> int | None:
-    """The 30-second step that gives this code, allowing one step either way for a slow clock."""
+    """Finds the 30-second step that gives this code, allowing one either way for a slow clock."""
     generator = pyotp.TOTP(key)
     typed = "".join(code.split()).encode(errors="replace")
     current = generator.timecode(now())

@@ -2,33 +2,36 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import groupby
 
-from sqlalchemy import tuple_
+from sqlalchemy import ColumnElement, select
 
 from app.assessment.progress import Status
 from app.assessment.result import Result
 from app.clinic import audit, patients, protocols
 from app.clinic.access.caller import Caller
 from app.clinic.assessments.reading import as_result, outcome_of
-from app.clinic.assessments.records import TESTS, Given, Query, Record, fetch, in_clinic
+from app.clinic.assessments.records import TESTS, Given, Record, fetch, in_clinic
+from app.clinic.pseudonyms import Pseudonyms
 from app.clinic.store.database import Database
 from app.clinic.store.tables.records import assessments
 
-_BATCH = 200
+_BATCH = 100
 _OLDEST_AGE = 90  # Higher ages are rare enough to identify someone.
 
 
 @dataclass(frozen=True, slots=True)
 class Exported:
-    """Apart from `record`, it holds no name, code, date or free text."""
+    """One visit. Apart from `record`, it holds no name, code, date or free text."""
 
     id: str
+    """A researcher gets a pseudonym here and in `patient_id`."""
     patient_id: str
+    pseudonym: str
+    """This is what de-identified exports call the patient."""
     visit: int
     days_since_first_visit: int
     age: int | None
-    """In whole years. A researcher sees 90 for anyone older."""
+    """The age is in whole years. A researcher sees 90 for anyone older."""
     sex: patients.Sex | None
     education_years: int | None
     status: Status
@@ -36,63 +39,73 @@ class Exported:
     given: Given | None
     result: Result
     record: Record | None
-    """None for a researcher."""
+    """A researcher gets None."""
 
 
 def for_export(
     db: Database, caller: Caller, patient_id: str | None = None, action: str = "data.export"
 ) -> Iterator[Exported]:
-    """By patient and visit, without training runs and voided assessments.
+    """Yields the visits by patient, without training runs and voided assessments.
 
-    The caller is checked and audited at once. No transaction stays open between two items.
+    A researcher gets no test that is under way, since its row could be matched to whoever is
+    being tested. The caller is checked and audited at once. No transaction stays open between
+    two items.
     """
     caller.require("clinician", "researcher")
-    query = in_clinic(caller).where(TESTS, assessments.c.void_reason.is_(None))
-    with db.write() as conn:
+    wanted: list[ColumnElement[bool]] = [TESTS, assessments.c.void_reason.is_(None)]
+    if not caller.may("clinician"):
+        wanted.append(assessments.c.status != "in_progress")
+    tested = select(assessments.c.patient_id).filter_by(clinic_id=caller.clinic_id).where(*wanted)
+    with db.read() as conn:
         if patient_id is not None:
-            query = query.where(
-                assessments.c.patient_id == patients.find(conn, caller, patient_id).id
-            )
-        audit.record(conn, caller, action, subject=patient_id)
-    return _exported(db, caller, query)
+            tested = tested.filter_by(patient_id=patients.find(conn, caller, patient_id).id)
+        pseudonyms = Pseudonyms(conn, caller.clinic_id)
+        ids = conn.scalars(tested.distinct()).all()
+    with db.write() as conn:
+        audit.record(conn, caller, action, subject=patient_id, shown=ids)
+    # In the order of the real ids, a row's place would give its id away.
+    histories = _histories(db, caller, sorted(ids, key=pseudonyms.of), wanted)
+    return (visit for history in histories for visit in _exported(db, caller, history, pseudonyms))
 
 
-def _exported(db: Database, caller: Caller, query: Query) -> Iterator[Exported]:
-    identified = caller.may("clinician")
-    for _, visits in groupby(_records(db, query), lambda record: record.patient.id):
-        first_day = None
-        for record in visits:
-            with db.read() as conn:
-                protocol = protocols.pinned(conn, record.protocol_version)
-                outcome = outcome_of(conn, record.id)
-            if not outcome:
-                continue  # Erased meanwhile.
-            day = record.day(caller)
-            first_day = first_day or day
-            age = record.age(caller)
-            yield Exported(
-                id=record.id,
-                patient_id=record.patient.id,
-                visit=record.visit,
-                days_since_first_visit=(day - first_day).days,
-                age=age if identified or age is None else min(age, _OLDEST_AGE),
-                sex=record.patient.sex,
-                education_years=record.patient.education_years,
-                status=record.status,
-                language=record.language,
-                given=record.given,
-                result=as_result(protocol, outcome),
-                record=record if identified else None,
-            )
-
-
-def _records(db: Database, query: Query) -> Iterator[Record]:
-    order = (assessments.c.patient_id, assessments.c.visit)
-    last = ("", 0)
-    while True:
+def _histories(
+    db: Database, caller: Caller, ids: list[str], wanted: list[ColumnElement[bool]]
+) -> Iterator[list[Record]]:
+    for first in range(0, len(ids), _BATCH):
+        visits: dict[str, list[Record]] = {id: [] for id in ids[first : first + _BATCH]}
+        query = in_clinic(caller).where(assessments.c.patient_id.in_(visits), *wanted)
         with db.read() as conn:
-            batch = fetch(conn, query.where(tuple_(*order) > last).order_by(*order).limit(_BATCH))
-        yield from batch
-        if len(batch) < _BATCH:
-            return
-        last = (batch[-1].patient.id, batch[-1].visit)
+            records = fetch(conn, query)
+        for record in sorted(records, key=lambda record: record.visit):
+            visits[record.patient.id].append(record)
+        yield from filter(None, visits.values())
+
+
+def _exported(
+    db: Database, caller: Caller, history: list[Record], pseudonyms: Pseudonyms
+) -> Iterator[Exported]:
+    identified = caller.may("clinician")
+    first_day = min(record.day(caller) for record in history)
+    pseudonym = pseudonyms.of(history[0].patient.id)
+    for record in history:
+        with db.read() as conn:
+            protocol = protocols.pinned(conn, record.protocol_version)
+            outcome = outcome_of(conn, record.id)
+        if not outcome:
+            continue  # The patient was erased meanwhile.
+        age = record.age(caller)
+        yield Exported(
+            id=record.id if identified else pseudonyms.of(record.id),
+            patient_id=record.patient.id if identified else pseudonym,
+            pseudonym=pseudonym,
+            visit=record.visit,
+            days_since_first_visit=(record.day(caller) - first_day).days,
+            age=age if identified or age is None else min(age, _OLDEST_AGE),
+            sex=record.patient.sex,
+            education_years=record.education_years,
+            status=record.status,
+            language=record.language,
+            given=record.given,
+            result=as_result(protocol, outcome),
+            record=record if identified else None,
+        )

@@ -1,5 +1,7 @@
 """The audit trail: who did what, and when. It names records by id and holds no patient data."""
 
+from collections.abc import Iterable
+
 from sqlalchemy import Connection, insert
 
 from app.clinic.access.caller import Caller
@@ -10,9 +12,18 @@ _APPEND = insert(audit_log)
 
 
 def record(
-    conn: Connection, caller: Caller, action: str, subject: str | None = None, detail: str = ""
+    conn: Connection,
+    caller: Caller,
+    action: str,
+    subject: str | None = None,
+    detail: str = "",
+    shown: Iterable[str] | None = None,
 ) -> None:
-    """Note `noun.verb` in the transaction that does it, so that neither exists alone."""
+    """Notes `noun.verb` in the transaction that does it, so that neither exists alone.
+
+    A list or an export gives the ids of its patients as `shown`, so that a search finds it.
+    """
     who = {"clinic_id": caller.clinic_id, "user_id": caller.user_id, "actor": caller.name}
     what = {"action": action, "subject": subject, "detail": detail}
-    conn.execute(_APPEND, who | what | {"at": now(), "address": caller.address})
+    ids = None if shown is None else " ".join(dict.fromkeys(shown))
+    conn.execute(_APPEND, who | what | {"at": now(), "address": caller.address, "shown": ids})

@@ -1,6 +1,6 @@
 """A clinic's patients. Only clinicians and admins reach them."""
 
-from app.clinic.patients.finding import code_key, existing_codes, search
+from app.clinic.patients.finding import all_stored, code_key, existing_codes, search
 from app.clinic.patients.models import Patient, PatientFields, Sex
 from app.clinic.patients.register import add, add_many, correct, erase, find, get
 
@@ -10,6 +10,7 @@ __all__ = [
     "Sex",
     "add",
     "add_many",
+    "all_stored",
     "code_key",
     "correct",
     "erase",

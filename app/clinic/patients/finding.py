@@ -2,16 +2,17 @@
 
 import unicodedata
 from collections.abc import Iterable
+from typing import Any
 
 from pydantic import TypeAdapter
-from sqlalchemy import func, select
+from sqlalchemy import Connection, Select, func, select
 
 from app.clinic import audit
 from app.clinic.access.caller import Caller
 from app.clinic.fields import Line, Page, checked, offset_of
 from app.clinic.patients.models import Patient, PatientFields
 from app.clinic.store.database import Database
-from app.clinic.store.tables.records import patients
+from app.clinic.store.tables.records import assessments, patients
 
 # Letters that Unicode does not take apart, and the apostrophe that tablets type.
 _PLAIN = str.maketrans(
@@ -39,27 +40,40 @@ def _fold(text: str) -> str:
 def search(
     db: Database, caller: Caller, text: str = "", page: int = 1, size: int = 25
 ) -> Page[Patient]:
-    """Those whose code or name holds every word of the text, in the order of their codes."""
+    """Finds those whose code or name holds every word of the text.
+
+    The patient with exactly that code comes first, and the others in the order of their codes.
+    """
     caller.require("clinician")
     offset = offset_of(page, size)
-    words = _fold(checked("search", _LINE, text)).replace(",", " ").split()[:_MAX_WORDS]
-    key = patients.c.search_key
-    matches = [
-        patients.c.clinic_id == caller.clinic_id,
-        *(key.like(_anywhere(word), escape="\\") for word in words),
-    ]
-    # The index alone answers the inner query, so only one page of rows is ever read.
+    text = checked("search", _LINE, text)
+    words = _fold(text).replace(",", " ").split()[:_MAX_WORDS]
+    key, own = patients.c.search_key, patients.c.clinic_id == caller.clinic_id
     order = (key, patients.c.id)
-    ids = select(patients.c.id).where(*matches).order_by(*order).limit(size).offset(offset)
     with db.read() as conn:
-        rows = conn.execute(select(patients).where(patients.c.id.in_(ids)).order_by(*order))
-        items = [Patient.from_row(row) for row in rows.mappings()]
+        exact = _fetch(conn, select(patients).where(own, patients.c.code_key == code_key(text)))
+        others = [
+            own,
+            *(patients.c.id != patient.id for patient in exact),
+            *(key.like(_anywhere(word), escape="\\") for word in words),
+        ]
+        items = [] if offset else exact
+        # The index alone answers the inner query, so only one page of rows is ever read.
+        ids = select(patients.c.id).where(*others).order_by(*order)
+        ids = ids.limit(size - len(items)).offset(max(offset - len(exact), 0))
+        items = items + _fetch(
+            conn, select(patients).where(patients.c.id.in_(ids)).order_by(*order)
+        )
         total = offset + len(items)
         if len(items) == size or (offset and not items):
-            total = conn.execute(select(func.count()).where(*matches)).scalar_one()
+            total = len(exact) + conn.execute(select(func.count()).where(*others)).scalar_one()
     with db.write() as conn:
-        audit.record(conn, caller, "patient.search", detail=f"{len(items)} shown")
+        audit.record(conn, caller, "patient.search", shown=[patient.id for patient in items])
     return Page(items=items, total=total, page=page, size=size)
+
+
+def _fetch(conn: Connection, query: Select[*tuple[Any, ...]]) -> list[Patient]:
+    return [Patient.from_row(row) for row in conn.execute(query).mappings()]
 
 
 def _anywhere(word: str) -> str:
@@ -67,8 +81,20 @@ def _anywhere(word: str) -> str:
     return "%" + "".join(f"\\{letter}" if letter in "%_\\" else letter for letter in word) + "%"
 
 
+def all_stored(db: Database, caller: Caller, ids: set[str]) -> bool:
+    """Says whether each id is still that of a patient or an assessment in the caller's clinic."""
+    caller.require("clinician")
+    with db.read() as conn:
+        found = [
+            clinic_id
+            for table in (patients, assessments)
+            for clinic_id in conn.scalars(select(table.c.clinic_id).where(table.c.id.in_(ids)))
+        ]
+    return found.count(caller.clinic_id) == len(ids)
+
+
 def existing_codes(db: Database, caller: Caller, codes: Iterable[str]) -> set[str]:
-    """Those of the codes, as given, that the clinic already has."""
+    """Returns those of the codes, spelt as given, that the clinic already has."""
     caller.require("clinician")
     query = select(patients.c.code_key).where(patients.c.clinic_id == caller.clinic_id)
     with db.read() as conn:

@@ -73,22 +73,25 @@ STATE = _under(
 
 STORED = _under(
     "stored",
-    Column("assessment_id", "The assessment's id in the API.", "id"),
-    Column("status", "completed, stopped or in_progress."),
+    Column("assessment_id", "The assessment's id in the API. De-identified, a pseudonym.", "id"),
+    Column("status", "completed, stopped or, in identified exports only, in_progress."),
     Column("days_since_first_visit", "Days from the person's first exported assessment."),
     Column("age", "Whole years on the day. De-identified, 90 stands for 90 and over."),
     Column("sex", "female, male or other."),
-    Column("education_years", "Years of education."),
+    Column("education_years", "Years of education at the time of the visit."),
     Column("language", "The language of the patient's screens."),
     Column("given", "same_device or second_device. Empty if taken through the API."),
 )
 
+PSEUDONYM = Column("pseudonym", "What de-identified exports call this patient.", "stored.pseudonym")
+
 IDENTIFYING = _under(
     "stored.record",
-    Column("pseudonym", "What de-identified exports call this patient.", "patient.id"),
+    Column("patient_id", "The patient's id in the API.", "patient.id"),
     Column("name", "The patient's name.", "patient.name"),
     Column("birth_date", "As year-month-day.", "patient.birth_date"),
-    Column("started_at", "When the assessment began, in ISO 8601 and UTC."),
+    Column("started_at", "When the assessment was set up, in ISO 8601 and UTC."),
+    Column("played_at", "When the patient began to play, in ISO 8601 and UTC. It dates the visit."),
     Column("ended_at", "When it ended, in ISO 8601 and UTC."),
     Column("examiner", "The account that started it."),
     Column("device", "The kind of device that the patient used."),

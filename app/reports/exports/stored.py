@@ -13,7 +13,8 @@ from app.sheets.writing import Format
 
 
 def stored_tables(identified: bool) -> list[ExportTable]:
-    return tables_with(columns.STORED + (columns.IDENTIFYING if identified else ()))
+    identifying = (columns.PSEUDONYM, *columns.IDENTIFYING) if identified else ()
+    return tables_with(columns.STORED + identifying)
 
 
 def export(

@@ -1,5 +1,7 @@
 """Clinics, their accounts, what proves who is asking, and what they did."""
 
+from secrets import token_hex
+
 from sqlalchemy import (
     BigInteger,
     Boolean,
@@ -10,6 +12,7 @@ from sqlalchemy import (
     String,
     Table,
     Text,
+    UniqueConstraint,
 )
 
 from app.clinic.store.columns import Id, UtcDateTime, metadata
@@ -21,17 +24,18 @@ clinics = Table(
     Column("name", Text, nullable=False, unique=True),
     Column("time_zone", Text),
     Column("requires_totp", Boolean, nullable=False, default=False),
+    Column("pseudonym_key", String(32), default=lambda: token_hex(16)),
     Column("created_at", UtcDateTime, nullable=False),
 )
 
-# Accounts are disabled, never deleted: records and the audit trail go on naming them.
+# An account that has been used is disabled, never deleted, since records go on naming it.
 users = Table(
     "users",
     metadata,
     Column("id", Id, primary_key=True),
     Column("clinic_id", Id, ForeignKey("clinics.id"), nullable=False, index=True),
     Column("name", Text, nullable=False),
-    Column("name_key", Text, nullable=False, unique=True),  # The name in any letter case.
+    Column("name_key", Text, nullable=False),  # The name in any letter case.
     Column("role", String(16), nullable=False),
     Column("active", Boolean, nullable=False, default=True),
     Column("password_hash", Text),  # Argon2id. Empty until an invitation is taken up.
@@ -42,6 +46,7 @@ users = Table(
     Column("identity", String(64), index=True, unique=True),
     Column("authenticated_at", UtcDateTime),
     Column("created_at", UtcDateTime, nullable=False),
+    UniqueConstraint("name_key", "clinic_id"),
 )
 
 # Every secret that the server hands out, as its SHA-256 digest, and of an `issued_secrets.Kind`.
@@ -81,6 +86,7 @@ audit_log = Table(
     Column("action", Text, nullable=False),
     Column("subject", Text),
     Column("detail", Text, nullable=False),
+    Column("shown", Text),  # The ids of the patients in a list or an export, between spaces.
     Index(None, "clinic_id", "id"),
     Index(None, "subject", "id"),
     Index(None, "action", "at"),

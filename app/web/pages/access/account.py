@@ -7,6 +7,7 @@ from fastapi import APIRouter, Form, Request, Response
 from app.clinic.access import sessions, sign_in, tokens
 from app.errors import InvalidInput, TooManyRequests
 from app.web.dependencies import Db, Field, SignedIn
+from app.web.security.resending import Sent
 from app.web.templating import redirect, render, render_refused
 
 router = APIRouter(prefix="/account")
@@ -45,13 +46,15 @@ def make_token(
     request: Request,
     db: Db,
     caller: SignedIn,
+    form: Sent,
     label: Field = "",
     password: Field = "",
     days: Annotated[int, Form(ge=0, le=3650)] = 365,
 ) -> Response:
     try:
-        sign_in.confirm(db, caller, password)
-        token = tokens.create(db, caller, label, days)
+        with form.only_once(caller):
+            sign_in.confirm(db, caller, password)
+            token = tokens.create(db, caller, label, days)
     except (InvalidInput, TooManyRequests) as error:
         typed: dict[str, Any] = {"label": label, "days": days}
         own = tokens.of_caller(db, caller)

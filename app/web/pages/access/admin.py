@@ -9,6 +9,7 @@ from app.clinic.access.caller import AccountRole
 from app.clinic.audit import search as audit_search
 from app.errors import Conflict, InvalidInput
 from app.web.dependencies import Db, Field, SignedIn, public_origin
+from app.web.security.resending import Sent
 from app.web.templating import redirect, render, render_refused
 
 router = APIRouter(prefix="/admin")
@@ -34,10 +35,16 @@ def _with_link(request: Request, db: Db, caller: SignedIn, name: str, secret: st
 
 @router.post("/accounts")
 def invite(
-    request: Request, db: Db, caller: SignedIn, name: Field = "", role: RoleField = "clinician"
+    request: Request,
+    db: Db,
+    caller: SignedIn,
+    form: Sent,
+    name: Field = "",
+    role: RoleField = "clinician",
 ) -> Response:
     try:
-        secret = staff.invite(db, caller, name, role)
+        with form.only_once(caller):
+            secret = staff.invite(db, caller, name, role)
     except (InvalidInput, Conflict) as error:
         listed = staff.listed(db, caller)
         return render_refused(
@@ -48,7 +55,8 @@ def invite(
 
 @router.get("/accounts/{id}")
 def account(request: Request, db: Db, caller: SignedIn, id: str) -> Response:
-    return render(request, "access/colleague.html", account=staff.get(db, caller, id))
+    found, removable = staff.get(db, caller, id), staff.can_be_removed(db, caller, id)
+    return render(request, "access/colleague.html", account=found, removable=removable)
 
 
 @router.post("/accounts/{id}/role")
@@ -58,9 +66,17 @@ def set_role(db: Db, caller: SignedIn, id: str, role: RoleField) -> Response:
 
 
 @router.post("/accounts/{id}/reset")
-def reset(request: Request, db: Db, caller: SignedIn, id: str) -> Response:
-    secret = staff.reset(db, caller, id)
-    return _with_link(request, db, caller, staff.get(db, caller, id).name, secret)
+def reset(request: Request, db: Db, caller: SignedIn, form: Sent, id: str) -> Response:
+    name = staff.get(db, caller, id).name
+    with form.only_once(caller):
+        secret = staff.reset(db, caller, id)
+    return _with_link(request, db, caller, name, secret)
+
+
+@router.post("/accounts/{id}/remove")
+def remove(db: Db, caller: SignedIn, id: str) -> Response:
+    staff.remove(db, caller, id)
+    return redirect("/admin/accounts", "The invitation is withdrawn.")
 
 
 @router.post("/accounts/{id}/active")
@@ -118,6 +134,9 @@ def audit_trail(request: Request, db: Db, caller: SignedIn) -> Response:
 def search_audit_trail(
     request: Request, db: Db, caller: SignedIn, search: Annotated[audit_search.Search, Form()]
 ) -> Response:
-    """A POST, so that a patient's code typed here stays out of the browser's history."""
-    entries, before = audit_search.search(db, caller, search)
+    """This is a POST, so that a patient's code typed here stays out of the browser's history."""
+    try:
+        entries, before = audit_search.search(db, caller, search)
+    except InvalidInput as error:
+        return render_refused(request, "access/audit.html", error, search=search)
     return render(request, "access/audit.html", search=search, entries=entries, before=before)

@@ -7,7 +7,7 @@ from fastapi import APIRouter, Request, Response
 
 from app.clinic.access import accounts, sign_in
 from app.errors import Conflict, InvalidInput, TooManyRequests
-from app.web.dependencies import Config, Db, Field, Presented, authenticate
+from app.web.dependencies import Config, Db, Field, Presented
 from app.web.security import browsers, cookies
 from app.web.templating import redirect, render, render_refused
 
@@ -77,12 +77,6 @@ def sign_out(request: Request, db: Db, browser: Presented) -> Response:
     response = redirect("/sign-in", "You are signed out.")
     cookies.put(request, response, cookies.SESSION, None)
     return browsers.close_account(request, response)
-
-
-@router.get("/session", status_code=204)
-def still_signed_in(request: Request, used: bool = False, page: str = "") -> None:
-    """Open tabs ask this, and go blank once it is refused."""
-    authenticate(request, used, page).require("clinician", "researcher")
 
 
 @router.get("/setup")

@@ -11,6 +11,7 @@ from app.clinic.store.database import Database
 from app.errors import InvalidInput, TooManyRequests, TowerpathError
 from app.web.dependencies import Db, Field, SignedIn, signed_in
 from app.web.qr import qr_svg
+from app.web.security.resending import Sent
 from app.web.templating import redirect, render, render_refused
 
 router = APIRouter(prefix="/account/two-step")
@@ -48,13 +49,15 @@ def enable(
     request: Request,
     db: Db,
     caller: Enrolling,
+    form: Sent,
     key: Annotated[str, Form(pattern="^[A-Z2-7]{32}$")],
     code: Field = "",
     password: Field = "",
 ) -> Response:
     try:
-        sign_in.confirm(db, caller, password)
-        codes = totp.enable(db, caller, key, code)
+        with form.only_once(caller):
+            sign_in.confirm(db, caller, password)
+            codes = totp.enable(db, caller, key, code)
     except (InvalidInput, TooManyRequests) as error:
         return _page(request, db, caller, key, error)
     return render(request, "access/recovery_codes.html", codes=codes)

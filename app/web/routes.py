@@ -3,6 +3,7 @@
 from fastapi import Depends, FastAPI
 
 from app.web.api import assessments as assessments_api
+from app.web.api import deliveries as deliveries_api
 from app.web.api import files as files_api
 from app.web.api import moves as moves_api
 from app.web.api import patients as patients_api
@@ -13,11 +14,13 @@ from app.web.pages import (
     api_docs,
     assessments,
     data,
+    delivery,
     home,
     patient_import,
     patients,
     protocols,
     report,
+    signing,
 )
 from app.web.pages.access import account, admin, open_tabs, sign_in, two_step
 from app.web.pages.bedside import console, hand_over, pairing, play
@@ -28,6 +31,7 @@ from app.web.security import csrf
 _API = (
     moves_api,
     assessments_api,
+    deliveries_api,
     files_api,
     patients_api,
     protocols_api,
@@ -40,6 +44,7 @@ _PAGES = (
     assessments,
     console,
     data,
+    delivery,
     hand_over,
     home,
     open_tabs,
@@ -50,6 +55,7 @@ _PAGES = (
     protocols,
     report,
     sign_in,
+    signing,
     two_step,
 )
 

@@ -4,7 +4,7 @@ from datetime import date, datetime
 from typing import Any, Literal
 
 from pydantic import BaseModel, Field
-from sqlalchemy import Connection, Select, func, or_, select
+from sqlalchemy import ColumnElement, Connection, Select, func, or_, select
 
 from app.assessment.progress import Progress, Status
 from app.assessment.result import Flag
@@ -16,6 +16,7 @@ from app.clinic.patients import find as find_patient
 from app.clinic.store.database import Database
 from app.clinic.store.tables.access import users
 from app.clinic.store.tables.records import assessments, events, patients
+from app.clinic.store.tables.signing import signed_reports
 from app.models.summary import Ability, Profile
 
 Given = Literal["same_device", "second_device"]
@@ -45,6 +46,9 @@ class Record(BaseModel):
     voided_at: datetime | None
     voided_by: str | None
     comments: str | None
+    signed_version: int | None = Field(
+        default=None, description="The report's latest signed version. Null means a draft."
+    )
     age_years: int | None = Field(
         default=None, description="The age at this visit, where it was given without a birth date."
     )
@@ -78,12 +82,16 @@ _played_at = (
     .order_by(events.c.position)
     .limit(1)
 )
+_signed_version = select(func.max(signed_reports.c.version)).where(
+    signed_reports.c.assessment_id == assessments.c.id
+)
 _voider = users.alias("voider")
 _RECORDS = select(
     *(c for c in assessments.c if c.name in Record.model_fields and c.name != "voided_by"),
     assessments.c.summary,
     assessments.c.progress,
     _played_at.scalar_subquery().label("played_at"),
+    _signed_version.scalar_subquery().label("signed_version"),
     users.c.name.label("examiner"),
     _voider.c.name.label("voided_by"),
     *(patients.c[name].label(f"patient.{name}") for name in Patient.model_fields),
@@ -165,9 +173,11 @@ def recent(db: Database, caller: Caller, limit: int = 10) -> list[Record]:
     return _listed(db, caller, query.order_by(ended.desc()).limit(limit))
 
 
-def page(db: Database, caller: Caller, page: int = 1, size: int = 25) -> Page[Record]:
-    """All of the clinic's assessments, newest first."""
-    tests = (assessments.c.clinic_id == caller.clinic_id, TESTS)
+def page(
+    db: Database, caller: Caller, page: int = 1, size: int = 25, *only: ColumnElement[bool]
+) -> Page[Record]:
+    """This lists the clinic's assessments that meet the conditions, newest first."""
+    tests = (assessments.c.clinic_id == caller.clinic_id, TESTS, *only)
     order = (assessments.c.started_at.desc(), assessments.c.id.desc())
     ids = select(assessments.c.id).where(*tests).order_by(*order).correlate(None)
     ids = ids.limit(size).offset(offset_of(page, size))

@@ -68,7 +68,7 @@ def page(db: Database, caller: Caller, page: int = 1, size: int = 25) -> Page[De
     """Those that are failing come first, and then the newest."""
     caller.require("admin")
     query = (
-        select(deliveries, patients.c.code.label("patient_code"))
+        select(deliveries, assessments.c.patient_id, patients.c.code.label("patient_code"))
         .select_from(deliveries.join(assessments).join(patients))
         .where(deliveries.c.clinic_id == caller.clinic_id)
         .order_by(_FAILING.desc(), deliveries.c.queued_at.desc(), deliveries.c.id)
@@ -77,8 +77,8 @@ def page(db: Database, caller: Caller, page: int = 1, size: int = 25) -> Page[De
         rows = conn.execute(query.limit(size).offset(offset_of(page, size))).mappings().all()
         items = [_delivery(conn, row) for row in rows]
         total = conn.execute(_counted(caller)).scalar_one()
-        for id in {item.assessment_id for item in items}:
-            audit.record(conn, caller, "delivery.list", subject=id)
+        if rows:
+            audit.record(conn, caller, "delivery.list", shown=[row.patient_id for row in rows])
     return Page(items=items, total=total, page=page, size=size)
 
 

@@ -19,8 +19,9 @@ from app.reports.signing.marks import as_signed
 
 @dataclass(frozen=True)
 class SignOff:
-    """This says how today's report stands to its signed versions."""
+    """This says how the report on a screen stands to its signed versions."""
 
+    options: ReportOptions
     draft: Draft
     signatures: list[Signature]
     is_signed: bool
@@ -29,20 +30,33 @@ class SignOff:
     """Even in the language and the length that were signed, the report now reads differently."""
     report: Report
     """This is the draft's content, marked as signed or as a draft."""
+    signer: str
+    """This is the name that the form offers to sign with."""
 
 
 def sign_off_of(
-    db: Database, caller: Caller, full: FullRecord, options: ReportOptions, simulated: bool
+    db: Database,
+    caller: Caller,
+    full: FullRecord,
+    language: str | None,
+    appendix: bool | None,
+    simulated: bool,
 ) -> SignOff:
-    draft = draft_of(db, caller, full, options, simulated)
+    """An option that is not given is the one that was signed, or else the default."""
     signed = signatures.listed(db, caller, full.record.id)
-    if not signed or full.record.voided_at:
-        return SignOff(draft, signed, False, False, draft.report)
-    latest = signed[-1]
-    if draft.fingerprint == latest.fingerprint:
-        return SignOff(draft, signed, True, False, as_signed(draft.content, caller, latest))
-    today = draft_of(db, caller, full, ReportOptions(**latest.options), simulated)
-    return SignOff(draft, signed, False, today.fingerprint != latest.fingerprint, draft.report)
+    latest = signed[-1] if signed and not full.record.voided_at else None
+    usual = ReportOptions(**latest.options if latest else {})
+    asked = {"language": language, "appendix": appendix}
+    options = usual.model_copy(update={k: v for k, v in asked.items() if v is not None})
+    draft = draft_of(db, caller, full, options, simulated)
+    report, is_signed, has_changed = draft.report, False, False
+    if latest and draft.fingerprint == latest.fingerprint:
+        report, is_signed = as_signed(draft.content, caller, latest), True
+    elif latest:
+        today = draft if options == usual else draft_of(db, caller, full, usual, simulated)
+        has_changed = today.fingerprint != latest.fingerprint
+    signer = signatures.usual_name(db, caller)
+    return SignOff(options, draft, signed, is_signed, has_changed, report, signer)
 
 
 def draft_pdf(

@@ -1,16 +1,19 @@
 """Starting assessments, and their records and results."""
 
+import re
+from datetime import datetime
 from typing import Annotated
 
 from fastapi import APIRouter, Query
-from pydantic import BaseModel, ConfigDict, Field, field_validator
+from pydantic import AwareDatetime, BaseModel, ConfigDict, Field, field_validator
 
 from app.assessment.rereading import StoredResult
 from app.assessment.result import Estimate
 from app.assessment.view import View
 from app.clinic import assessments
 from app.clinic.assessments import LogEntry, Record
-from app.clinic.fields import Comments, Items, Page, Paging, Reason
+from app.clinic.assessments.changes import ChangedRecords, changed_since
+from app.clinic.fields import Comments, Items, Paging, Reason
 from app.languages import LANGUAGES
 from app.protocols.library import DEFAULT
 from app.web.dependencies import Db, SignedIn
@@ -46,6 +49,29 @@ class NewAssessment(_Body):
         return language
 
 
+class AssessmentQuery(Paging):
+    changed_since: AwareDatetime | None = Field(
+        default=None,
+        description="Only those that were played, commented on, signed, amended or voided since "
+        "then, or whose patient was corrected. Give a time zone, as in 2027-01-05T08:00:00Z.",
+    )
+
+    @field_validator("changed_since", mode="before")
+    @classmethod
+    def _with_its_plus_sign(cls, text: object) -> object:
+        """An unescaped plus sign in an address arrives as a space."""
+        return (
+            re.sub(r"(:\d[\d.]*) (?=\d\d:?\d\d$)", r"\1+", text) if isinstance(text, str) else text
+        )
+
+    @field_validator("changed_since")
+    @classmethod
+    def _storable(cls, moment: datetime | None) -> datetime | None:
+        if moment and not 1 < moment.year < 9999:
+            raise ValueError("must be in a year from 2 to 9998")
+        return moment
+
+
 class Voiding(_Body):
     reason: Reason
 
@@ -65,9 +91,11 @@ def start_assessment(db: Db, caller: SignedIn, new: NewAssessment) -> View:
 
 
 @router.get("", summary="List the assessments")
-def list_assessments(db: Db, caller: SignedIn, paging: Annotated[Paging, Query()]) -> Page[Record]:
+def list_assessments(
+    db: Db, caller: SignedIn, asked: Annotated[AssessmentQuery, Query()]
+) -> ChangedRecords:
     """Newest first, without training runs."""
-    return assessments.page(db, caller, paging.page, paging.size)
+    return changed_since(db, caller, asked.changed_since, asked.page, asked.size)
 
 
 @router.get("/{id}/record", summary="Read an assessment's record")

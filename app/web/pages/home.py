@@ -3,6 +3,7 @@
 from fastapi import APIRouter, Request, Response
 
 from app.clinic import assessments
+from app.clinic.signing import oversight
 from app.web.dependencies import Db, SignedIn
 from app.web.templating import redirect, render
 
@@ -14,7 +15,8 @@ def home(request: Request, db: Db, caller: SignedIn) -> Response:
     if caller.role == "researcher":
         return redirect("/data")
     under_way, recent = assessments.under_way(db, caller), assessments.recent(db, caller)
-    return render(request, "home.html", under_way=under_way, recent=recent)
+    failing = oversight.failing(db, caller) if caller.role == "admin" else 0
+    return render(request, "home.html", under_way=under_way, recent=recent, failing=failing)
 
 
 @router.get("/assessments")

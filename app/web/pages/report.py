@@ -4,9 +4,9 @@ from fastapi import APIRouter, Request, Response
 
 from app.clinic import assessments
 from app.puzzles.towers import COLOURS
-from app.reports.content import report_of
 from app.reports.figures.boards import board_svg
 from app.reports.figures.maps import board_reference, shared_shapes
+from app.reports.signing.versions import sign_off_of
 from app.web.dependencies import Config, Db, SignedIn
 from app.web.templating import redirect, render
 
@@ -16,15 +16,28 @@ _ANY_BOARD = f"{COLOURS}//"
 
 
 @router.get("/assessments/{id}/report")
-def report_page(request: Request, db: Db, caller: SignedIn, settings: Config, id: str) -> Response:
+def report_page(
+    request: Request,
+    db: Db,
+    caller: SignedIn,
+    settings: Config,
+    id: str,
+    language: str | None = None,
+    appendix: bool | None = None,
+) -> Response:
+    """Unless it is asked for another form, the page shows the one that was signed."""
     full = assessments.full_record(db, caller, id, "report.read")
     if full.record.is_training:
         return redirect(f"/assessments/{id}/training")
+    sign_off = sign_off_of(db, caller, full, language, appendix, settings.demo)
     return render(
         request,
         "report/page.html",
         record=full.record,
-        report=report_of(db, caller, full, simulated=settings.demo),
+        report=sign_off.report,
+        sign_off=sign_off,
+        language=sign_off.options.language,
+        appendix=sign_off.options.appendix,
         can_train=full.record.ended_at and full.result.outer_fringe,
         shapes=shared_shapes(),
         board_reference=board_reference,

@@ -24,7 +24,7 @@ def transaction_of(resources: Sequence[Resource]) -> Resource:
     """
     patient, *observations, diagnostic = resources
     scores = [each for each in observations if code_of(each) in SCORES]
-    reported = {each["reference"] for each in diagnostic.get("result", [])}
+    reported = [each["reference"] for each in diagnostic.get("result", [])]
     inner = [each for each in observations if each not in scores and address_of(each) in reported]
     # A server replaces an entry's address wherever it occurs, so it must not be the identifier.
     addresses = {
@@ -33,9 +33,7 @@ def transaction_of(resources: Sequence[Resource]) -> Resource:
     } | {address_of(each): f"#{code_of(each)}" for each in inner}
     subject = {"subject": {"reference": addresses[address_of(patient)]}}
     contents = {
-        "result": [
-            {"reference": addresses[each["reference"]]} for each in diagnostic.get("result", [])
-        ],
+        "result": [{"reference": addresses[address]} for address in reported],
         "contained": [
             without(each, "text", "meta", "identifier") | subject | {"id": code_of(each)}
             for each in inner

@@ -32,6 +32,7 @@ STUCK: tuple[Ending, ...] = ("gave_up", "could_not_solve", "time_limit")
 """These endings are failures even if no move was made."""
 CUT_SHORT: tuple[Ending, ...] = ("skipped", "stopped")
 """These endings are interruptions, which say nothing about the patient."""
+Given = Literal["same_device", "second_device", "unattended"]
 StopRule = Literal["precision", "maximum_length", "no_problem_left", "discontinued"]
 
 
@@ -139,7 +140,7 @@ class DeviceJoined(_Event):
     """A device was given the assessment, and takes over the clock of the one before it."""
 
     kind: Literal["device_joined"] = "device_joined"
-    given: Literal["same_device", "second_device"]
+    given: Given
     device: str = Field(description="The kind of browser and system.")
     time_ms: Milliseconds = Field(0, description="How long the trial had been in view.")
     lift_ms: Milliseconds | None = Field(None, description="When a ball still held was lifted.")

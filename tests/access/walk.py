@@ -113,6 +113,7 @@ class Clinic:
             "assessments": {"patient_id": self.patient.id, "protocol": "paper-11"},
             "moves": event | {"from_peg": 1, "to_peg": 1},
             "events": event | {"kind": "gap", "cause": "focus", "duration_ms": 500},
+            "clock": {"trial": 1, "time_ms": 9000, "running": False},
             "actions": {"kind": "pause"},
             "void": {"reason": "Tired"},
             "comments": {"text": "Tired"},

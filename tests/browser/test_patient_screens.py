@@ -23,7 +23,8 @@ window.seen = [];
 new MutationObserver(() => seen.push(document.querySelector("main").innerText))
     .observe(document, { subtree: true, attributeFilter: ["data-screen"] });
 window.boards = [];
-new MutationObserver(() => boards.push(document.querySelector("#board svg").dataset.board))
+const note = ({ target }) => target.closest("#board") && boards.push(target.dataset.board);
+new MutationObserver((changes) => changes.forEach(note))
     .observe(document, { subtree: true, attributeFilter: ["data-board"] });
 """
 

@@ -5,11 +5,13 @@ from datetime import datetime, timedelta
 
 from sqlalchemy import Connection, select, update
 
+from app.assessment.events import Given
 from app.clinic import audit
 from app.clinic.access import issued_secrets, sessions, throttle
 from app.clinic.access.caller import Caller
 from app.clinic.access.credentials import Credential, identify
 from app.clinic.assessments import records, set_delivery
+from app.clinic.assessments.playing import join_device
 from app.clinic.store.columns import now
 from app.clinic.store.database import Database
 from app.clinic.store.tables.access import secrets
@@ -21,12 +23,16 @@ CODE_LIFETIME = timedelta(minutes=15)
 
 @dataclass(frozen=True)
 class Pairing:
+    """A code that lets one device play one assessment."""
+
     code: str
     expires_at: datetime
 
 
 @dataclass(frozen=True)
 class Device:
+    """The secret by which a device plays its assessment."""
+
     secret: str
     assessment_id: str
 
@@ -38,14 +44,15 @@ def hand_over(
     with db.write() as conn:
         _require_under_way(conn, caller, id)
         lock(conn, settings, browser)
-        secret = _new_device(conn, caller.user_id, id)
-        set_delivery(conn, caller, id, "same_device", device)
+        secret = issued_secrets.new_secret()
+        _admit(conn, secret, caller.user_id, id)
+        _record_device(conn, caller, id, "same_device", device)
         audit.record(conn, caller, "device.hand_over", id, device)
     return Device(secret, id)
 
 
 def create(db: Database, caller: Caller, assessment_id: str) -> Pairing:
-    """A new code, in place of any earlier one."""
+    """Make a new code, which replaces any earlier one."""
     code = issued_secrets.new_code(8)
     with db.write() as conn:
         _require_under_way(conn, caller, assessment_id)
@@ -57,29 +64,63 @@ def create(db: Database, caller: Caller, assessment_id: str) -> Pairing:
 
 
 def is_waiting(db: Database, caller: Caller, assessment_id: str) -> bool:
-    """Whether a code for this assessment has yet to be used."""
+    """Say whether a code for this assessment has yet to be used."""
     code = select(secrets.c.id).filter_by(kind="pairing", assessment_id=assessment_id)
     with db.read() as conn:
         records.find(conn, caller, assessment_id)
         return conn.execute(code.where(issued_secrets.unexpired())).first() is not None
 
 
-def join(db: Database, settings: Settings, browser: Credential, code: str, device: str) -> Device:
-    """Use a code up. If someone is signed in on this device, their account is locked too."""
+def join(
+    db: Database,
+    settings: Settings,
+    browser: Credential,
+    code: str,
+    device: str,
+    browser_key: str | None = None,
+) -> Device:
+    """Use a code up. If someone is signed in on this device, their account is locked too.
+
+    `browser_key` is a random value that only this browser has. The device's secret is derived
+    from it and the code, so a form sent twice gets the same answer even if the first was lost.
+    """
+    code = issued_secrets.as_code(code)
+    secret = issued_secrets.digest(f"{browser_key or issued_secrets.new_secret()} {code}")
     limit = throttle.Limit(f"pairing {browser.address}", 10)
     with db.write() as conn:
         throttle.charge(conn, limit)
-        if pairing := issued_secrets.take(conn, issued_secrets.as_code(code), "pairing"):
+        if pairing := issued_secrets.take(conn, code, "pairing"):
             throttle.refund(conn, limit)
             id = pairing.assessment_id
             lock(conn, settings, browser)
-            secret = _new_device(conn, pairing.user_id, id)
+            _admit(conn, secret, pairing.user_id, id, label=issued_secrets.digest(code))
             caller = identify(conn, Credential(device=secret, address=browser.address))
-            set_delivery(conn, caller, id, "second_device", device)
+            _record_device(conn, caller, id, "second_device", device)
             audit.record(conn, caller, "device.pair", id, device)
             return Device(secret, id)
-    # Raised out here, so that the wrong try stays counted.
+        if joined := _joined_by(conn, secret, code):
+            throttle.refund(conn, limit)
+            return joined
+    # This is raised outside the transaction, so that the wrong try stays counted.
     raise InvalidInput("This code is wrong, has expired or was already used.")
+
+
+def already_joined(db: Database, browser: Credential, code: str) -> Device | None:
+    """Return the device that this browser became by this very code, if it still is one."""
+    with db.read() as conn:
+        return _joined_by(conn, browser.device, issued_secrets.as_code(code))
+
+
+def _joined_by(conn: Connection, secret: str | None, code: str) -> Device | None:
+    found = issued_secrets.find(conn, secret, "device")
+    if secret and found and found.label == issued_secrets.digest(code):
+        return Device(secret, found.assessment_id)
+    return None
+
+
+def _record_device(conn: Connection, caller: Caller, id: str, given: Given, device: str) -> None:
+    set_delivery(conn, caller, id, given, device)
+    join_device(conn, caller, id, given, device)
 
 
 def _require_under_way(conn: Connection, caller: Caller, id: str) -> None:
@@ -87,13 +128,13 @@ def _require_under_way(conn: Connection, caller: Caller, id: str) -> None:
         raise Conflict("This assessment is over.")
 
 
-def _new_device(conn: Connection, user_id: str | None, assessment_id: str) -> str:
-    """One device at a time: the one before it, and any open code, stop working."""
+def _admit(
+    conn: Connection, secret: str, user_id: str | None, assessment_id: str, label: str = ""
+) -> None:
+    """Only one device plays at a time, so the one before it and any open code stop working."""
     issued_secrets.revoke(conn, "device", "pairing", assessment_id=assessment_id)
-    secret = issued_secrets.new_secret()
-    owners = {"user_id": user_id, "assessment_id": assessment_id}
+    owners = {"user_id": user_id, "assessment_id": assessment_id, "label": label}
     issued_secrets.keep(conn, "device", secret, sessions.DEVICE_LIFETIME, used_at=now(), **owners)
-    return secret
 
 
 def lock(conn: Connection, settings: Settings, browser: Credential) -> None:

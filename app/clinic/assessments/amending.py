@@ -5,11 +5,11 @@ from typing import Any
 from pydantic import TypeAdapter
 from sqlalchemy import Connection, Update, update
 
-from app.assessment.events import Stop
+from app.assessment.events import Given, Stop
 from app.clinic import audit
 from app.clinic.access.caller import Caller
 from app.clinic.assessments.playing import examine, view
-from app.clinic.assessments.records import Given, Record, find
+from app.clinic.assessments.records import Record, find
 from app.clinic.fields import Comments, Reason, checked
 from app.clinic.signing import outbox
 from app.clinic.store.database import Database, now

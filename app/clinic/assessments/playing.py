@@ -1,20 +1,22 @@
-"""The way of a move, and of an examiner's action, into the log."""
+"""Adding the moves of a device and the actions of an examiner to an assessment's log."""
 
 from collections.abc import Collection
 from typing import NamedTuple, NoReturn
 
 from sqlalchemy import Connection, bindparam, select
 
-from app.assessment.events import EVENT, DeviceEvent, ExaminerEvent
+from app.assessment.events import EVENT, DeviceEvent, DeviceJoined, ExaminerEvent, Given
 from app.assessment.flow import Advance, advance
 from app.assessment.view import View, view_of
 from app.clinic import audit
 from app.clinic.access.caller import Caller, Role
 from app.clinic.access.credentials import Credential, identify
+from app.clinic.assessments import clocks
 from app.clinic.assessments.state import State, events_of, load, save
 from app.clinic.store.database import Database
 from app.clinic.store.tables.records import assessments, events
 from app.errors import Conflict
+from app.puzzles.towers import Tower
 
 Who = Caller | Credential
 """A credential is checked in the transaction that does the work, which saves a second one."""
@@ -32,15 +34,29 @@ def view(db: Database, who: Who, id: str) -> View:
     return view_of(id, state.protocol, state.progress)
 
 
-def language(db: Database, caller: Caller, id: str) -> str:
-    """Of the patient's screens."""
+class PlayerSettings(NamedTuple):
+    """What the patient's page must know before it has a view."""
+
+    language: str
+    capacities: tuple[int, ...]
+    unattended: bool
+
+
+def player_settings(db: Database, caller: Caller, id: str) -> PlayerSettings:
     with db.read() as conn:
-        load(conn, _caller(conn, caller, _PLAYERS), id)
-        return str(conn.scalar(select(assessments.c.language).filter_by(id=id)))
+        tower = load(conn, _caller(conn, caller, _PLAYERS), id).protocol.space
+        row = conn.execute(select(*assessments.c["language", "given"]).filter_by(id=id)).one()
+    assert isinstance(tower, Tower)
+    return PlayerSettings(row.language, tower.capacities, row.given == "unattended")
+
+
+def language(db: Database, caller: Caller, id: str) -> str:
+    """Return the language of the patient's screens."""
+    return player_settings(db, caller, id).language
 
 
 def submit(db: Database, who: Who, id: str, event: DeviceEvent) -> View:
-    """Returns once the event is committed. Sending it again changes nothing."""
+    """Store a device's event, and return once it is committed. A repeat changes nothing."""
     return _append(db, who, _PLAYERS, id, event)
 
 
@@ -48,14 +64,32 @@ def examine(db: Database, caller: Caller, id: str, event: ExaminerEvent) -> View
     return _append(db, caller, ("clinician",), id, event)
 
 
+def report_clock(db: Database, who: Who, id: str, reading: clocks.ClockReading) -> None:
+    with db.write() as conn:
+        clocks.keep(conn, load(conn, _caller(conn, who, _PLAYERS), id), reading)
+
+
+def join_device(conn: Connection, caller: Caller, id: str, given: Given, device: str) -> None:
+    """Log that a device takes the assessment over, in the transaction that gives it access."""
+    while (state := load(conn, caller, id)).progress.trial:
+        clock = clocks.current(conn, state)
+        event = DeviceJoined(
+            given=given, device=device, time_ms=clock.time_ms, lift_ms=clock.lift_ms
+        )
+        if save(conn, caller, id, Advance([event], state.progress.after(event))):
+            clocks.keep(conn, state, clock)
+            return
+
+
 class Versions(NamedTuple):
+    """The length of a log now, and after the examiner's latest action other than a note."""
+
     log: int
     action: int
-    """The log's length after the examiner's latest pause, resume, skip or stop."""
 
 
 def versions(db: Database, ids: Collection[str]) -> dict[str, Versions]:
-    """For waking long polls. It takes no caller, and nothing of it is sent to one."""
+    """Tell which long polls to wake. This takes no caller, and nothing of it is sent to one."""
     with db.read() as conn:
         rows = conn.execute(_VERSIONS, {"ids": list(ids)}).all()
     return {id: Versions(log, action) for id, log, action in rows}
@@ -72,7 +106,7 @@ def _interrupt() -> NoReturn:
 def _append(
     db: Database, who: Who, roles: tuple[Role, ...], id: str, event: DeviceEvent | ExaminerEvent
 ) -> View:
-    """Starts over whenever another request has added to the log in the meantime."""
+    """Append the event, and start over whenever another request has added to the log."""
     while True:
         with db.write() as conn:
             caller = _caller(conn, who, roles)
@@ -80,15 +114,19 @@ def _append(
             if isinstance(event, DeviceEvent) and event.seq < state.progress.next_seq:
                 _require_same(conn, state, event)
                 return view_of(id, state.protocol, state.progress)
+            shown_ms = (
+                None if isinstance(event, DeviceEvent) else clocks.current(conn, state).time_ms
+            )
+            given = state.protocol, state.setup, state.progress, event
             try:
-                step = advance(state.protocol, state.setup, state.progress, event, _interrupt)
+                step = advance(*given, _interrupt)
             except _NeedsInference:
                 log = events_of(conn, id)[: state.progress.version]
             else:
                 if _store(conn, caller, state, step):
                     break
                 continue
-        step = advance(state.protocol, state.setup, state.progress, event, log.copy)
+        step = advance(*given, log.copy, shown_ms)
         with db.write() as conn:
             if _store(conn, caller, state, step):
                 break

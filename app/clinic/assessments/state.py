@@ -1,6 +1,6 @@
 """Loading where an assessment stands, and storing its next step.
 
-The statements are built once: every move runs them.
+The statements are built once, because every move runs them.
 """
 
 import zlib
@@ -8,7 +8,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
-from sqlalchemy import Connection, bindparam, insert, select, update
+from sqlalchemy import Connection, bindparam, func, insert, select, update
 
 from app.assessment.events import EVENT, DeviceEvent, Event, ExaminerEvent, Note
 from app.assessment.flow import Advance
@@ -32,6 +32,7 @@ _LOG = (
     .where(events.c.assessment_id == bindparam("id"))
     .order_by(events.c.position)
 )
+_LATEST = select(func.max(events.c.at)).where(events.c.assessment_id == bindparam("id"))
 _ADVANCE = update(assessments).where(
     assessments.c.id == bindparam("this_id"), assessments.c.version == bindparam("old_version")
 )
@@ -41,6 +42,8 @@ _KEEP_ESTIMATE = insert(estimates)
 
 @dataclass(frozen=True, slots=True)
 class State:
+    """What is needed to work out an assessment's next step."""
+
     id: str
     protocol: Protocol
     setup: Setup
@@ -48,7 +51,7 @@ class State:
 
 
 def load(conn: Connection, caller: Caller, id: str) -> State:
-    """Only from the caller's clinic, and for a patient's device only its own assessment."""
+    """Load an assessment of the caller's clinic. A patient's device can load only its own."""
     row = conn.execute(
         _LOAD, {"id": as_id(id, "assessment"), "clinic_id": caller.clinic_id}
     ).first()
@@ -68,7 +71,7 @@ def events_of(conn: Connection, id: str) -> list[Event]:
 
 
 def save(conn: Connection, caller: Caller, id: str, step: Advance) -> bool:
-    """Stores nothing, and says so, if the log has grown since the step was worked out."""
+    """Store a step. If the log has grown since it was worked out, store nothing and say so."""
     at, progress = now(), step.progress
     old_version = progress.version - len(step.events)
     changes: dict[str, Any] = {
@@ -80,7 +83,9 @@ def save(conn: Connection, caller: Caller, id: str, step: Advance) -> bool:
     if isinstance(cause, ExaminerEvent) and not isinstance(cause, Note):
         changes["action_version"] = progress.version
     if result := step.result:
-        changes |= {"status": progress.status, "ended_at": at, "summary": summary_of(result)}
+        # The server's clock may have been set back, but no test ends before its own events.
+        ended_at = max(at, conn.scalar(_LATEST, {"id": id}) or at)
+        changes |= {"status": progress.status, "ended_at": ended_at, "summary": summary_of(result)}
     if not conn.execute(_ADVANCE, changes | {"this_id": id, "old_version": old_version}).rowcount:
         return False
     rows = [

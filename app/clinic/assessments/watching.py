@@ -16,6 +16,8 @@ from app.clinic.store.database import Database
 
 @dataclass(frozen=True, slots=True)
 class TimedNote:
+    """An examiner's note, with when and during which trial it was written."""
+
     at: datetime
     trial: int
     text: str
@@ -23,6 +25,8 @@ class TimedNote:
 
 @dataclass(frozen=True, slots=True)
 class ConsoleView:
+    """The estimate, the trials and the notes so far."""
+
     estimate: Estimate
     tried: list[str]
     trials: list[TrialRecord]
@@ -31,7 +35,7 @@ class ConsoleView:
 
 
 def findings(db: Database, caller: Caller, id: str) -> ConsoleView:
-    """Current to the last move. Opening the console is audited; asking after each move is not."""
+    """Return the findings as of the last move. Only opening the console is audited, not this."""
     caller.require("clinician")
     with db.read() as conn:
         protocol, entries = load(conn, caller, id).protocol, entries_of(conn, id)

@@ -11,6 +11,8 @@ from fastapi import APIRouter, Body, Query, Request
 from app.assessment.events import ExaminerEvent, Gap, GiveUp, Hint, Move, TimeUp
 from app.assessment.view import View
 from app.clinic import assessments
+from app.clinic.assessments.clocks import ClockReading
+from app.clinic.assessments.playing import report_clock
 from app.clinic.fields import Items
 from app.web.dependencies import Db, Presented, SignedIn, credential_of
 from app.web.runtime import live
@@ -36,7 +38,7 @@ async def post_move(request: Request, id: str, move: Move) -> View:
 
 @router.get("/{id}/moves", summary="List the moves", response_model_exclude_defaults=True)
 def list_moves(db: Db, caller: SignedIn, id: str) -> Items[Move]:
-    """In order and as they were sent, with put-backs and rule violations."""
+    """The moves come in order and as they were sent, with put-backs and rule violations."""
     return Items(items=assessments.moves(db, caller, id))
 
 
@@ -53,6 +55,16 @@ async def post_event(
     the trial as a failure, and are answered with the next trial.
     """
     return await to_thread(assessments.submit, db, credential, id, event)
+
+
+@router.put("/{id}/clock", status_code=204, summary="Report the trial's clock")
+async def put_clock(db: Db, credential: Presented, id: str, reading: ClockReading) -> None:
+    """A device may say every few seconds how long a patient has been looking at the trial.
+
+    That time is kept if the examiner ends the trial, and another device goes on from it.
+    A reading takes no `seq`, and replaces the one before it.
+    """
+    await to_thread(report_clock, db, credential, id, reading)
 
 
 @router.post("/{id}/actions", summary="Pause, resume, end a problem, note or stop")

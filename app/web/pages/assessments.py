@@ -52,8 +52,8 @@ def start(
 def show(request: Request, db: Db, caller: SignedIn, id: str) -> Response:
     record = assessments.get(db, caller, id)
     if record.status == "in_progress":
-        trial = assessments.view(db, caller, id).trial
-        return render(request, "assessments/give.html", record=record, trial=trial)
+        view = assessments.view(db, caller, id)
+        return render(request, "assessments/give.html", record=record, view=view)
     return redirect(f"/assessments/{id}/{'training' if record.is_training else 'report'}")
 
 

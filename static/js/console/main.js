@@ -2,6 +2,7 @@
 
 import { showBoard } from "../board.js";
 import { refreshFindings } from "./findings.js";
+import { keepNotes } from "./notes.js";
 import { Refusal, act, currentView, nextView } from "./server.js";
 
 const RETRY_MS = 1000;
@@ -52,10 +53,8 @@ async function follow() {
   }
 }
 
-/** Sends the button's action, and says whether the server took it. */
-async function send(button, action) {
-  if (button.ariaDisabled) return false;
-  button.ariaDisabled = "true";
+/** Sends an action, and says whether the server took it. */
+async function deliver(action) {
   byId("refusal").hidden = true;
   try {
     show(await act(action));
@@ -65,27 +64,26 @@ async function send(button, action) {
       error instanceof Refusal ? `Not done: ${error.message}` : "The server did not answer. Try again.";
     byId("refusal").hidden = false;
     return false;
-  } finally {
-    sleep(SETTLE_MS).then(() => (button.ariaDisabled = null));
   }
+}
+
+async function send(button, action) {
+  if (button.ariaDisabled) return;
+  button.ariaDisabled = "true";
+  await deliver(action);
+  await sleep(SETTLE_MS);
+  button.ariaDisabled = null;
 }
 
 byId("pause").addEventListener("click", ({ target }) => {
   send(target, { kind: view.paused ? "resume" : "pause" });
 });
-byId("skip").addEventListener("click", ({ target }) => {
-  send(target, { kind: "skip", trial: view.trial.number });
-});
-byId("note").addEventListener("submit", async (event) => {
-  event.preventDefault();
-  const { text } = event.target.elements;
-  const typed = text.value;
-  const action = { kind: "note", text: typed.trim() };
-  // The examiner may have typed on while it was being sent.
-  if (action.text && (await send(event.target.querySelector("button"), action))) {
-    text.value = text.value.replace(typed, "");
-  }
-});
+for (const kind of ["skip", "could_not_solve"]) {
+  byId(kind).addEventListener("click", ({ currentTarget }) => {
+    send(currentTarget, { kind, trial: view.trial.number });
+  });
+}
+keepNotes(deliver);
 addEventListener("offline", () => view.trial && showState(false));
 
 follow();

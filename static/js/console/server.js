@@ -28,6 +28,7 @@ export const findings = () => ask(`/assessments/${id}/console/findings`);
 export const act = (action) =>
   ask(`${API}/actions`, {
     method: "POST",
+    keepalive: true,
     headers: { "Content-Type": "application/json" },
     body: JSON.stringify(action),
   });

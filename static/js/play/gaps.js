@@ -8,9 +8,10 @@ const SAVE_EVERY_MS = 1000;
 export function recordGaps({ queue, memory, screens, clock, trials }) {
   let leftAt = null;
 
+  /** A trial that the patient has not yet seen cannot be interrupted. */
   function post(cause, since) {
     const { trial } = queue;
-    if (!trial) return;
+    if (!trial || trial.over || !(trials.seenHere(trial) || trial.time_ms > 0)) return;
     const gap = { kind: "gap", cause, duration_ms: gapSince(since) };
     queue.add({ ...gap, trial: trial.number, time_ms: trials.timeOf(trial) });
   }
@@ -23,16 +24,16 @@ export function recordGaps({ queue, memory, screens, clock, trials }) {
     if (memory.state.seen) memory.save({ seen: { ...memory.state.seen, at: leftAt } });
   }
 
-  function comeBack() {
+  function comeBack({ type } = {}) {
+    if (type === "click") screens.cover("idle", false);
     if (leftAt === null || document.hidden) return;
-    if (memory.state.seen && !queue.view.paused) post("focus", leftAt);
+    if (!queue.view.paused) post("focus", leftAt);
     leftAt = null;
     screens.cover("away", false);
   }
 
-  // Times recorded by another device leave no date here: that gap's length is unknown.
-  const { seen } = memory.state;
-  if (seen || queue.view.next_seq > 1) post("reload", seen?.at ?? Date.now());
+  // If the trial was begun on another device, the length of the gap is unknown here.
+  post("reload", trials.seenHere(queue.trial)?.at ?? Date.now());
 
   addEventListener("blur", leave);
   addEventListener("pagehide", leave);

@@ -4,7 +4,18 @@
 const PREFIX = "towerpath-play:";
 const OWNER = `${PREFIX}owner`;
 
-const read = (key) => JSON.parse(localStorage.getItem(key));
+/** With storage full or switched off the player still works, but forgets its queue on a reload. */
+function withStorage(use) {
+  try {
+    return use(localStorage);
+  } catch {
+    return null;
+  }
+}
+
+const read = (key) => withStorage((storage) => JSON.parse(storage.getItem(key)));
+const write = (key, value) => withStorage((storage) => storage.setItem(key, JSON.stringify(value)));
+const remove = (key) => withStorage((storage) => storage.removeItem(key));
 
 export class Memory {
   #key;
@@ -15,7 +26,7 @@ export class Memory {
   constructor(assessment, onDisplaced) {
     this.#key = PREFIX + assessment;
     this.#forgetOthers();
-    this.#write(OWNER, this.#tab);
+    write(OWNER, this.#tab);
     this.state = read(this.#key) ?? { view: null, queue: [], explained: [], reminded: [] };
     addEventListener("storage", () => {
       if (!this.#open || (read(OWNER) ?? this.#tab) === this.#tab) return;
@@ -26,7 +37,7 @@ export class Memory {
 
   save(changes = {}) {
     Object.assign(this.state, changes);
-    if (this.#open) this.#write(this.#key, this.state);
+    if (this.#open) write(this.#key, this.state);
   }
 
   /** This tab writes no more. */
@@ -37,24 +48,15 @@ export class Memory {
   clear() {
     if (!this.#open) return;
     this.close();
-    localStorage.removeItem(this.#key);
-    localStorage.removeItem(OWNER);
+    remove(this.#key);
+    remove(OWNER);
   }
 
-  #write(key, value) {
-    try {
-      localStorage.setItem(key, JSON.stringify(value));
-    } catch (error) {
-      // With full storage the queue still works, until a reload.
-      if (error.name !== "QuotaExceededError") throw error;
-    }
-  }
-
-  /** Assessments abandoned on this device, unless they hold moves that are yet to be sent. */
+  /** Forgets assessments abandoned on this device, unless they hold moves yet to be sent. */
   #forgetOthers() {
-    for (const key of Object.keys(localStorage)) {
+    for (const key of withStorage(Object.keys) ?? []) {
       const other = key.startsWith(PREFIX) && key !== this.#key;
-      if (other && !read(key).queue?.length) localStorage.removeItem(key);
+      if (other && !read(key)?.queue?.length) remove(key);
     }
   }
 }

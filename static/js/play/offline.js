@@ -15,7 +15,7 @@ async function keep() {
   await navigator.serviceWorker.register(`${SCOPE}worker.js`);
 }
 
-/** Browsers allow it only on HTTPS and localhost. Without it, a reload needs the network. */
+/** Browsers allow this only on HTTPS and localhost. Without it, a reload needs the network. */
 export function keepPage() {
   if ("serviceWorker" in navigator) kept = keep().catch(() => {});
 }
@@ -23,6 +23,10 @@ export function keepPage() {
 export async function forgetPage() {
   if (!kept) return;
   await kept;
-  await caches.delete(CACHE);
-  await (await navigator.serviceWorker.getRegistration(SCOPE))?.unregister();
+  try {
+    await caches.delete(CACHE);
+    await (await navigator.serviceWorker.getRegistration(SCOPE))?.unregister();
+  } catch {
+    // A browser whose storage is switched off refuses this, and has kept nothing.
+  }
 }

@@ -8,6 +8,8 @@ import { Refusal } from "./server.js";
 const NO_ACCESS = [401, 403, 404];
 /** A request that succeeds on a prompt second try has interrupted nothing. */
 const SHORTEST_OUTAGE_MS = 1000;
+/** After a reload, the stored view is used if the server's takes longer than this. */
+const PATIENCE_MS = 1500;
 
 /** Tells of "change", "resynchronised", "closed" (no access) and "refused" (cannot be stored). */
 export class Queue extends EventTarget {
@@ -38,23 +40,25 @@ export class Queue extends EventTarget {
     return this.#memory.state.queue;
   }
 
-  /** The view's trial, with the moves that the server has yet to apply. */
+  /** The view's trial, with the events that the server has yet to apply. */
   get trial() {
     const { trial, next_seq } = this.view;
     if (!trial) return null;
-    const waits = ({ kind, trial: number, seq = next_seq, set_aside }) =>
-      kind === "move" && number === trial.number && seq >= next_seq && !set_aside;
+    const waits = ({ trial: number, seq = next_seq, set_aside }) =>
+      number === trial.number && seq >= next_seq && !set_aside;
     return this.#entries.map(({ event }) => event).filter(waits).reduce(played, trial);
   }
 
   /** Resolves once there is a view to show: the server's, or the stored one while offline. */
-  open() {
+  open(followExaminer) {
     return new Promise((ready) => {
+      const useStored = () => this.view && ready();
+      setTimeout(useStored, PATIENCE_MS);
       this.#guard(async () => {
-        this.#accept(await this.#server.view(() => this.view && ready()));
+        this.#accept(await this.#server.view(useStored));
         ready();
         this.#flush();
-        while (this.view.status === "in_progress" && !this.#halted) {
+        while (followExaminer && this.view.status === "in_progress" && !this.#halted) {
           this.#accept(await this.#server.examinerAction(this.view.version));
         }
       });
@@ -97,7 +101,7 @@ export class Queue extends EventTarget {
     this.#accept(view);
   }
 
-  /** Ahead of the waiting moves, as the last of them may complete the assessment. */
+  /** The gap goes ahead of the waiting moves, as the last of them may end the assessment. */
   #recordOutage({ trial, time_ms, cause }) {
     const { outage } = this.#memory.state;
     this.#memory.state.outage = null;

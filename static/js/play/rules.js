@@ -1,15 +1,16 @@
 // The rules, so that a ball moves without waiting for the server, which checks every move again.
 
-const CAPACITIES = [3, 2, 1];
+import { page } from "./page.js";
 
 export const stackOn = (board, peg) => board.split("/")[peg - 1];
 
 export function violation(board, from, to) {
   if (!stackOn(board, from)) return "empty_peg";
-  return from !== to && stackOn(board, to).length === CAPACITIES[to - 1] ? "full_peg" : null;
+  const full = stackOn(board, to).length === page.capacities[to - 1];
+  return from !== to && full ? "full_peg" : null;
 }
 
-/** The board after a move, which a put-back or a rule violation leaves as it was. */
+/** Gives the board after a move, which a put-back or a rule violation leaves as it was. */
 export function after(board, from, to) {
   if (from === to || violation(board, from, to)) return board;
   const stacks = board.split("/");
@@ -18,8 +19,10 @@ export function after(board, from, to) {
   return stacks.join("/");
 }
 
-/** A view's trial after one more move, with `over` set if the server will end it there. */
-export function played(trial, { from_peg, to_peg }) {
+/** Gives a view's trial after one more event, with `over` set if the server will end it there. */
+export function played(trial, { kind, from_peg, to_peg }) {
+  if (["give_up", "time_up"].includes(kind)) return { ...trial, over: true };
+  if (kind !== "move" || trial.over) return trial;
   const board = after(trial.board, from_peg, to_peg);
   if (board === trial.board) return trial;
   const moves = trial.moves + 1;

@@ -1,7 +1,7 @@
 // One screen shows at a time: the assessment's current step, unless something covers it.
 
-/** The first of these that is on hides the rest. */
-const COVERS = ["elsewhere", "closed", "refused", "paused", "away"];
+/** The first of these that is on hides the rest. "idle" waits for a sign that someone is there. */
+const COVERS = ["elsewhere", "closed", "refused", "paused", "away", "idle"];
 
 export class Screens extends EventTarget {
   #step = "blank";

@@ -15,10 +15,12 @@ export class Refusal extends Error {
   }
 }
 
+const JSON_BODY = { "Content-Type": "application/json" };
+
 async function attempt(url, body, timeout) {
   const abort = new AbortController();
   const timer = setTimeout(() => abort.abort(), timeout);
-  const post = { method: "POST", headers: { "Content-Type": "application/json" }, body };
+  const post = { method: "POST", headers: JSON_BODY, body };
   try {
     const response = await fetch(url, { signal: abort.signal, ...(body && post) });
     if (response.ok) return { view: await response.json() };
@@ -51,7 +53,7 @@ async function request(url, { body, timeout = TIMEOUT_MS, onFailure } = {}) {
   }
 }
 
-/** Each call resolves to the assessment's view, or throws a Refusal. */
+/** Each call but `reportClock` resolves to the assessment's view, or throws a Refusal. */
 export function serverFor(assessment) {
   const url = `/api/v1/assessments/${assessment}`;
   return {
@@ -63,5 +65,11 @@ export function serverFor(assessment) {
         body: JSON.stringify(event),
         onFailure,
       }),
+    // A reading is tried once, since the next replaces it. It may outlive the page.
+    reportClock(reading) {
+      const put = { method: "PUT", headers: JSON_BODY, body: JSON.stringify(reading) };
+      const signal = AbortSignal.timeout(TIMEOUT_MS);
+      fetch(`${url}/clock`, { ...put, signal, keepalive: true }).catch(() => {});
+    },
   };
 }

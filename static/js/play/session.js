@@ -2,16 +2,19 @@
 
 import { sleep } from "./clock.js";
 import { pagesFor } from "./instructions.js";
-import { demonstrate } from "./training.js";
+import { showSolution } from "./training.js";
 
 // The pace is fixed, so that it depends on neither the device nor the patient.
 const LAST_BOARD_MS = 700;
 const FEEDBACK_MS = 2000;
+/** The reason for repeating a practice problem takes longer to read. */
+const REASON_MS = 2000;
 /** An empty screen before each new one, on which a doubled tap falls harmlessly. */
 const BLANK_MS = 500;
 
 /** Resolves once the server has everything and the assessment is over. */
-export async function runSession({ queue, memory, screens, trials }) {
+export async function runSession(parts) {
+  const { queue, memory, screens, speech, trials } = parts;
   const changes = new EventTarget();
   const changed = () => changes.dispatchEvent(new Event("change"));
   queue.addEventListener("change", changed);
@@ -25,7 +28,7 @@ export async function runSession({ queue, memory, screens, trials }) {
 
   async function showFor(milliseconds, ...screen) {
     screens.show(...screen);
-    await sleep(milliseconds);
+    await Promise.all([sleep(milliseconds), speech.finished()]);
   }
 
   async function waitForServer() {
@@ -52,12 +55,25 @@ export async function runSession({ queue, memory, screens, trials }) {
     await waitForServer();
     const { feedback, trial: next, status } = queue.view;
     if (status === "stopped" || next?.number === trial.number) return;
+    await until(() => screens.current !== "idle" || !queue.trial);
     if (trial.phase === "training" && ["solved", "unsolved"].includes(feedback)) {
       screens.show("settling");
-      await demonstrate(trials.table, trial);
+      await showSolution(parts, trial, trial.start);
     }
-    const again = trial.phase === "training" && feedback === "minimal" ? "unaided" : "again";
-    if (next) await showFor(FEEDBACK_MS, "feedback", next.attempt > 1 ? again : feedback);
+    if (!next) return;
+    const repeated = next.attempt > 1;
+    await showFor(FEEDBACK_MS, "feedback", repeated ? whyAgain(trial, feedback) : feedback);
+    if (repeated && trial.phase === "practice") await sleep(REASON_MS);
+  }
+
+  /** Names the variant of the feedback that says why this trial's problem comes again. */
+  function whyAgain({ number, phase }, feedback) {
+    const { broken } = memory.state;
+    if (phase === "training") return feedback === "minimal" ? "unaided" : "again";
+    if (phase !== "practice") return feedback === "solved" ? "longer" : "again";
+    if (feedback === "unsolved") return "unreached";
+    if (broken?.number === number) return broken.rule;
+    return feedback === "solved" ? "longer" : "again";
   }
 
   // Someone who is already part-way through a trial goes straight back to it.

@@ -16,9 +16,11 @@ export class Table {
   /** The lifted ball: its peg, its colour and when it was lifted. */
   held = null;
   #clock;
+  #speech;
   #onMove;
 
-  constructor(clock, onMove) {
+  constructor(clock, speech, onMove) {
+    this.#speech = speech;
     this.#clock = clock;
     this.#onMove = onMove;
   }
@@ -37,7 +39,7 @@ export class Table {
     this.show(trial.board, { animate: false });
   }
 
-  /** Also lets go of a lifted ball, without making that a move. */
+  /** Shows a board, and lets go of a lifted ball without making that a move. */
   show(board, options) {
     this.held = null;
     this.mark();
@@ -49,6 +51,7 @@ export class Table {
 
   tell(text) {
     document.getElementById("message").textContent = text;
+    if (text) this.#speech.say(text);
   }
 
   mark(...pegs) {

@@ -11,10 +11,12 @@ export class Trials {
   /** The trial that the patient can work on now. */
   #number = null;
   #frozen = false;
+  /** The patient lifted a ball at this time, and a reload or a new device made them let go. */
+  #earlierLift = null;
 
   constructor(parts) {
-    const { queue, screens, clock } = (this.#parts = parts);
-    this.table = new Table(clock, (move, broken) => this.#moved(move, broken));
+    const { queue, screens, clock, speech } = (this.#parts = parts);
+    this.table = new Table(clock, speech, (move, broken) => this.#moved(move, broken));
     listenToPointer(this.table);
     listenToKeyboard(this.table);
     screens.addEventListener("change", () => this.#runOrHold());
@@ -26,9 +28,26 @@ export class Trials {
     return this.#number !== null;
   }
 
+  get number() {
+    return this.#number;
+  }
+
+  /** The next move began at this time, if it has begun. */
+  get liftMs() {
+    return this.#earlierLift ?? this.table.held?.lift_ms ?? null;
+  }
+
+  /** Gives what this device remembers of a trial, if it has shown it. */
+  seenHere(trial) {
+    const { seen } = this.#parts.memory.state;
+    return seen && seen.number === trial?.number ? seen : null;
+  }
+
   begin(trial) {
-    const { memory, screens, clock } = this.#parts;
-    if (trial.number !== memory.state.seen?.number) this.table.tell("");
+    const { screens, clock } = this.#parts;
+    const seen = this.seenHere(trial);
+    if (!seen) this.table.tell("");
+    this.#earlierLift = (seen?.moves === trial.moves ? seen : trial).lift_ms ?? null;
     clock.set(this.timeOf(trial));
     this.#number = trial.number;
     this.table.setUp(trial);
@@ -37,16 +56,15 @@ export class Trials {
     announce(say("problem", { goal, board }));
   }
 
-  timeOf({ number, time_ms }) {
-    const { memory, clock } = this.#parts;
-    const { seen } = memory.state;
-    if (number === this.#number) return clock.read();
-    return Math.max(time_ms, seen?.number === number ? seen.time_ms : 0);
+  timeOf(trial) {
+    if (trial.number === this.#number) return this.#parts.clock.read();
+    return Math.max(trial.time_ms, this.seenHere(trial)?.time_ms ?? 0);
   }
 
   saveTime() {
-    const { memory, clock } = this.#parts;
-    memory.save({ seen: { number: this.#number, time_ms: clock.read(), at: Date.now() } });
+    const { queue, memory, clock } = this.#parts;
+    const times = { time_ms: clock.read(), lift_ms: this.liftMs, at: Date.now() };
+    memory.save({ seen: { number: this.#number, moves: queue.trial?.moves, ...times } });
   }
 
   post(event) {
@@ -67,6 +85,11 @@ export class Trials {
   #moved(move, broken) {
     const { queue, memory } = this.#parts;
     const { reminded } = memory.state;
+    if (broken) memory.state.broken = { number: this.#number, rule: broken };
+    if (broken !== "empty_peg") {
+      move.lift_ms = this.#earlierLift ?? move.lift_ms;
+      this.#earlierLift = null;
+    }
     if (broken && ![...reminded, ...queue.view.rules_broken].includes(broken)) {
       reminded.push(broken);
       this.table.tell(say(broken));
@@ -82,6 +105,7 @@ export class Trials {
     if (trial?.number !== this.#number || trial.over) {
       this.saveTime();
       this.#number = null;
+      if (this.table.held) this.table.show(this.table.board);
       this.#runOrHold();
     } else if (trial.board !== this.table.board && !this.#frozen) {
       this.table.show(trial.board);

@@ -1,11 +1,10 @@
 // Sentences that the script puts together. templates/play/words.html supplies them translated.
 
+import { page } from "./page.js";
 import { stackOn } from "./rules.js";
 
-const words = JSON.parse(document.querySelector("[data-words]").dataset.words);
-
 export const say = (key, values = {}) =>
-  words[key].replace(/\{(\w+)\}/g, (_, name) => values[name]);
+  page.words[key].replace(/\{(\w+)\}/g, (_, name) => values[name]);
 
 export const sayOfMove = (key, colour, peg) =>
   say(key, { ball: say(colour), peg: say(`peg${peg}`) });
@@ -15,9 +14,10 @@ export function describePeg(board, peg) {
   return say(balls.length ? "holds" : "empty", { peg: say(`peg${peg}`), balls: balls.join(", ") });
 }
 
-export const describeBoard = (board) => [1, 2, 3].map((peg) => describePeg(board, peg)).join(" ");
+export const describeBoard = (board) =>
+  page.capacities.map((_, index) => describePeg(board, index + 1)).join(" ");
 
-/** For screen readers alone. A new node is read out even when its text is the same. */
+/** Speaks to screen readers alone. A new node is read out even when its text is the same. */
 export function announce(text) {
   const line = Object.assign(document.createElement("p"), { textContent: text });
   document.getElementById("announcements").replaceChildren(line);

@@ -4,7 +4,7 @@ from typing import Annotated
 
 from fastapi import APIRouter, Form, Request, Response
 
-from app.assessment.events import Count, Skip
+from app.assessment.events import CouldNotSolve, Count, Resume, Skip
 from app.clinic import assessments
 from app.clinic.access import pairing, sign_in
 from app.clinic.access.caller import Caller
@@ -27,10 +27,16 @@ def hand_over(
     caller: SignedIn,
     id: str,
     skip: Annotated[Count | None, Form(description="The trial to skip first.")] = None,
+    could_not_solve: Annotated[Count | None, Form(description="The trial to fail first.")] = None,
 ) -> Response:
-    if skip and not assessments.examine(db, caller, id, Skip(trial=skip)).trial:
-        return redirect(f"/assessments/{id}", "That was the last problem.")
+    if trial := skip or could_not_solve:
+        action = Skip(trial=trial) if skip else CouldNotSolve(trial=trial)
+        if not assessments.examine(db, caller, id, action).trial:
+            return redirect(f"/assessments/{id}", "That was the last problem.")
     device = pairing.hand_over(db, settings, caller, browser, id, browsers.kind_of_device(request))
+    # The examiner has no console on this device, so nobody else could end the pause.
+    if assessments.view(db, caller, id).paused:
+        assessments.examine(db, caller, id, Resume())
     return browsers.become_device(request, redirect(f"/play/{id}"), device.secret)
 
 
@@ -66,6 +72,7 @@ def unlock(
     except (InvalidInput, TooManyRequests) as error:
         name = sign_in.waiting(db, browser, "locked").name
         words = _in_patients_language(db, caller)
+        words["throttled"] = isinstance(error, TooManyRequests)
         return render_refused(request, "access/unlock.html", error, name=name, **words)
     onwards = redirect(f"/assessments/{id}" if id else "/")
     return browsers.open_account(request, onwards, admission.session)

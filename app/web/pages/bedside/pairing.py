@@ -1,16 +1,24 @@
 """Letting a second device play: the examiner's code, and the page where it is entered."""
 
-from typing import Any
-
 from fastapi import APIRouter, Request, Response
 
 from app.clinic import assessments
 from app.clinic.access import pairing
+from app.clinic.access.caller import Caller
+from app.clinic.store.database import Database
 from app.errors import InvalidInput, NotFound, TooManyRequests
 from app.languages import in_language, preferred
-from app.web.dependencies import Config, Db, Field, Presented, SignedIn, public_origin
+from app.web.dependencies import (
+    Config,
+    Db,
+    Field,
+    MaybeSignedIn,
+    Presented,
+    SignedIn,
+    public_origin,
+)
 from app.web.qr import qr_svg
-from app.web.security import browsers, network
+from app.web.security import browsers, csrf, network
 from app.web.templating import redirect, render
 
 router = APIRouter()
@@ -39,7 +47,7 @@ def show_code(request: Request, db: Db, settings: Config, caller: SignedIn, id: 
 
 @router.get("/assessments/{id}/pair")
 def after_code(db: Db, caller: SignedIn, id: str) -> Response:
-    """Where the page with the code leads when it is opened again: a code is shown only once."""
+    """A code is shown only once, so opening its page again leads to the assessment."""
     return redirect(f"/assessments/{assessments.get(db, caller, id).id}")
 
 
@@ -48,31 +56,49 @@ def is_waiting(db: Db, caller: SignedIn, id: str) -> bool:
     return pairing.is_waiting(db, caller, id)
 
 
-def _form(request: Request, status: int = 200, **context: Any) -> Response:
-    language = in_language(preferred(request.headers.get("accept-language", "")))
-    return render(request, "access/pair.html", status, status=status, **language, **context)
+def _form(
+    request: Request, db: Database, caller: Caller | None, code: str, status: int
+) -> Response:
+    """A device that is in the middle of a test is offered the way back, in the test's language."""
+    language, under_way = preferred(request.headers.get("accept-language", "")), None
+    if caller and (id := caller.assessment_id) and assessments.view(db, caller, id).trial:
+        language, under_way = assessments.language(db, caller, id), id
+    context = {"status": status, "code": code, "under_way": under_way, **in_language(language)}
+    return render(request, "access/pair.html", status, **context)
 
 
 @router.get("/pair")
-def code_form(request: Request, code: str = "") -> Response:
-    """Only fills the form in, so that a messenger's link preview cannot use the code up."""
-    return _form(request, code=code)
+def code_form(
+    request: Request, db: Db, browser: Presented, caller: MaybeSignedIn, code: str = ""
+) -> Response:
+    """A link only fills the form in, so that a messenger's preview cannot use the code up."""
+    if device := pairing.already_joined(db, browser, code):
+        return redirect(f"/play/{device.assessment_id}")
+    return _form(request, db, caller, code, 200)
 
 
 @router.post("/pair")
 def join(
-    request: Request, db: Db, settings: Config, browser: Presented, code: Field = ""
+    request: Request,
+    db: Db,
+    settings: Config,
+    browser: Presented,
+    caller: MaybeSignedIn,
+    code: Field = "",
 ) -> Response:
+    kind, key = browsers.kind_of_device(request), csrf.token_for(request)
     try:
-        device = pairing.join(db, settings, browser, code, browsers.kind_of_device(request))
+        device = pairing.already_joined(db, browser, code) or pairing.join(
+            db, settings, browser, code, kind, key
+        )
     except (InvalidInput, TooManyRequests) as error:
-        return _form(request, error.status, code=code)
+        return _form(request, db, caller, code, error.status)
     return browsers.become_device(request, redirect(f"/play/{device.assessment_id}"), device.secret)
 
 
 @router.get("/certificate")
 def certificate(settings: Config) -> Response:
-    """The public part of the clinic's own authority, for a tablet to install."""
+    """Serve the public part of the clinic's own authority, for a tablet to install."""
     from app.web.runtime import certificates
 
     authority = certificates.authority(settings)

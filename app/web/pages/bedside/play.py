@@ -3,7 +3,7 @@
 from fastapi import APIRouter, Request, Response
 from fastapi.responses import FileResponse
 
-from app.clinic import assessments
+from app.clinic.assessments.playing import PlayerSettings, player_settings
 from app.errors import NotFound, NotSignedIn
 from app.languages import in_language, preferred
 from app.paths import STATIC
@@ -18,7 +18,7 @@ router = APIRouter()
 
 @router.get("/play/worker.js")
 def service_worker() -> Response:
-    """Served here because a service worker controls only the pages under its own address."""
+    """The script is served here because it can control only the pages under its own address."""
     return FileResponse(STATIC / "js/play/worker.js", media_type="text/javascript")
 
 
@@ -29,23 +29,44 @@ def play(request: Request, db: Db, caller: MaybeSignedIn, id: str) -> Response:
     if caller.role == "device" and caller.assessment_id != id:
         audit_refusal(request, caller, NotFound.status)
         return _closed(request, NotFound.status)
-    language = assessments.language(db, caller, id)
+    settings = player_settings(db, caller, id)
     if caller.role != "device":
         # A patient must never be given a browser that is still signed in.
         return redirect(f"/assessments/{id}")
-    pictures = {"board_svg": board_svg, "board_shapes": board_shapes}
-    return _page(request, "play/play.html", language, assessment_id=id, **pictures)
+    return player_page(request, id, settings)
+
+
+def player_page(
+    request: Request,
+    id: str,
+    settings: PlayerSettings,
+    template: str = "play/play.html",
+    next_url: str = "/go",
+    **context: object,
+) -> Response:
+    """Render the player. With no examiner, it goes on to `next_url` once all is saved."""
+    return render(
+        request,
+        template,
+        200,
+        assessment_id=id,
+        capacities=settings.capacities,
+        next_url=next_url if settings.unattended else None,
+        handed_over=_is_handed_over(request) and not settings.unattended,
+        board_svg=board_svg,
+        board_shapes=board_shapes,
+        **in_language(settings.language),
+        **context,
+    )
 
 
 def _closed(request: Request, status: int) -> Response:
-    language = preferred(request.headers.get("accept-language", ""))
-    response = _page(request, "play/closed.html", language)
-    response.status_code = status
-    return response
-
-
-def _page(request: Request, template: str, language: str, **context: object) -> Response:
-    handed_over = cookies.read(request).session is not None
+    words = in_language(preferred(request.headers.get("accept-language", "")))
+    handed_over = _is_handed_over(request)
     return render(
-        request, template, 200, handed_over=handed_over, **in_language(language), **context
+        request, "play/closed.html", status, handed_over=handed_over, next_url=None, **words
     )
+
+
+def _is_handed_over(request: Request) -> bool:
+    return cookies.read(request).session is not None

@@ -23,6 +23,8 @@ def classic_measures(protocol: Protocol, trials: Sequence[TrialRecord]) -> Class
         if trial.phase == "test" and trial.minimal
     )
     planned = len(protocol.sequence or protocol.problems) if protocol.select == "fixed" else 0
+    logged = all(trial.violations is not None for trial in trials)
+    has_points = attempts > 1 and _every_retry_given(first + later, attempts)
     return Classic(
         problems=len(ended),
         solved=len(solved),
@@ -30,15 +32,29 @@ def classic_measures(protocol: Protocol, trials: Sequence[TrialRecord]) -> Class
         excess_moves=sum(trial.legal_moves - trial.minimum_moves for trial in solved),
         planning_ms=_median(trial.planning_ms for trial in ended),
         execution_ms=_median(trial.execution_ms for trial in ended),
-        rule_violations=sum(trial.violations for trial in first),
-        later_rule_violations=sum(trial.violations for trial in later) if attempts > 1 else None,
+        rule_violations=_violations(first) if logged else None,
+        later_rule_violations=_violations(later) if logged and attempts > 1 else None,
         put_backs=sum(trial.put_backs for trial in first),
         movement_ms=movement,
         thinking_ms=None
         if movement is None
         else _median(_thinking(protocol.space, t, movement) for t in ended),
-        points=points if attempts > 1 else None,
-        maximum_points=attempts * max(planned, len(ended)) if attempts > 1 else None,
+        points=points if has_points else None,
+        maximum_points=attempts * max(planned, len(ended)) if has_points else None,
+    )
+
+
+def _violations(trials: Iterable[TrialRecord]) -> int:
+    return sum(trial.violations or 0 for trial in trials)
+
+
+def _every_retry_given(trials: Sequence[TrialRecord], attempts: int) -> bool:
+    """A file may come from a test without second attempts, whose points would be too low."""
+    given = {(trial.problem, trial.attempt) for trial in trials}
+    return all(
+        (trial.problem, trial.attempt + 1) in given
+        for trial in trials
+        if trial.ending in ("solved", "unsolved") and not trial.minimal and trial.attempt < attempts
     )
 
 

@@ -6,11 +6,12 @@ a person reads about it comes from the default protocol's model, applied to the 
 
 from collections.abc import Sequence
 from functools import lru_cache
+from typing import Literal
 
 from pydantic import Field
 
 from app.assessment.events import Event
-from app.assessment.result import Result
+from app.assessment.result import Flag, Result
 from app.assessment.scoring import result_of
 from app.protocols import library
 from app.protocols.schema import Protocol
@@ -19,6 +20,7 @@ from app.protocols.schema import Protocol
 class StoredResult(Result):
     """The result as it was stored, with its new reading if it is superseded."""
 
+    flags: list[Flag | Literal["voided"]]  # type: ignore[assignment]
     new_reading: Result | None = Field(
         default=None, description="The same moves under today's model. Use this where it is given."
     )

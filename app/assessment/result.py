@@ -56,7 +56,7 @@ class TrialRecord(BaseModel):
     solved: bool
     minimal: bool
     first_error: int | None = Field(description="Index into `moves`.")
-    violations: int
+    violations: int | None = Field(description="Null from a file that cannot show them.")
     put_backs: int
     planning_ms: int | None = Field(description="Until the first lift, or else the first drop.")
     execution_ms: int | None = Field(description="From then until the last move.")
@@ -91,14 +91,16 @@ class Classic(BaseModel):
     excess_moves: int = Field(description="Beyond the minimum, in the solved trials.")
     planning_ms: int | None
     execution_ms: int | None
-    rule_violations: int
+    rule_violations: int | None = Field(description="Null from a file that cannot show them.")
     later_rule_violations: int | None = Field(
         default=None, description="In second and later attempts, if the protocol allows them."
     )
     put_backs: int
     movement_ms: int | None = Field(description="For one copied move, if that phase was given.")
     thinking_ms: int | None = Field(description="Each move's time beyond `movement_ms`, summed.")
-    points: int | None = Field(description="Krikorian's score, if the protocol allows attempts.")
+    points: int | None = Field(
+        description="Krikorian's score, if the protocol allows attempts and each one due was given."
+    )
     maximum_points: int | None
 
 

@@ -10,6 +10,7 @@ import click
 
 from app.cli.export import format_of, output_options, save
 from app.cli.files import refuse_overwriting_inputs
+from app.sheets.encodings import ENCODINGS, Encoding
 
 if TYPE_CHECKING:
     from app.assessment.result import Result
@@ -31,6 +32,11 @@ if TYPE_CHECKING:
 )
 @click.option("--json", "as_json", is_flag=True, help="Print a list of whole results.")
 @click.option("--out", type=click.Path(dir_okay=False, path_type=Path), help="An xlsx or CSV file.")
+@click.option(
+    "--encoding",
+    type=click.Choice(list(ENCODINGS), case_sensitive=False),
+    help="Needed for a CSV file that is not Unicode.",
+)
 @output_options
 def score(
     trails: BinaryIO,
@@ -38,6 +44,7 @@ def score(
     taken_with: tuple[str, ...],
     as_json: bool,
     out: Path | None,
+    encoding: Encoding | None,
     table: "TableName | None",
     semicolon: bool,
 ) -> None:
@@ -56,7 +63,7 @@ def score(
     if chosen and chosen.is_draft:
         click.echo(f"{chosen.name}: {chosen.description}", err=True)
     lookup = partial(at_hand, [load(file) for file in taken_with])
-    results = score_file(trails.read(MAX_BYTES + 1), chosen, lookup)
+    results = score_file(trails.read(MAX_BYTES + 1), chosen, lookup, encoding)
     if out and format:
         save(write(tables_with(), map(Case, results), format, table), out)
     elif as_json:

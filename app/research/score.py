@@ -5,16 +5,20 @@ from functools import partial
 
 from threadpoolctl import threadpool_limits
 
+from app.assessment.rereading import reader_of
 from app.assessment.result import Flag, Result
 from app.assessment.scoring import score
 from app.errors import InvalidInput, NotFound
 from app.protocols import library
 from app.protocols.schema import Protocol
-from app.puzzles.towers import LONDON
 from app.research.trails import Pending, Visit, pending_visits
+from app.sheets.encodings import Encoding
+
+_TakenWith = tuple[str, str, bool]
+"""An export names its protocol and version, and says whether the result was read anew."""
 
 Lookup = Callable[[str, str], Protocol]
-"""From a name and a version to that protocol."""
+"""This finds a protocol by its name and version."""
 
 # Results are made as they are written out, so that memory does not grow with them.
 _BATCH = 128
@@ -24,7 +28,7 @@ _ONLY_A_LOG_SHOWS: frozenset[Flag] = frozenset(
 
 
 def at_hand(others: Iterable[Protocol], name: str, version: str) -> Protocol:
-    """One of these, or a shipped one."""
+    """Finds that version among these protocols, or else among the shipped ones."""
     protocol = next((each for each in others if each.version == version), None)
     if (protocol := protocol or library.shipped(name)).version != version:
         raise NotFound(name)
@@ -35,39 +39,45 @@ _SHIPPED: Lookup = partial(at_hand, ())
 
 
 def score_file(
-    data: bytes, protocol: Protocol | None = None, lookup: Lookup = _SHIPPED
+    data: bytes,
+    protocol: Protocol | None = None,
+    lookup: Lookup = _SHIPPED,
+    encoding: Encoding | None = None,
 ) -> Iterator[Result]:
-    """A result for each visit. The whole file is checked before this returns.
+    """Yields a result for each visit. The whole file is checked before this returns.
 
     If no protocol is given, an exported assessment is scored with the one it was taken with,
     and any other visit with the default.
     """
-    visits = pending_visits(data, protocol.space if protocol else LONDON)
+    visits = pending_visits(data, protocol.space if protocol else None, encoding)
     # Each visit is played twice, here to check it, so that they are never all in memory.
     taken_with = {_taken_with(play()) for play in visits}
     protocols = {key: protocol or _find(key, lookup) for key in taken_with}
-    return _results(visits, protocols)
+    return _results(visits, protocols, as_taken=protocol is None)
 
 
-def _taken_with(visit: Visit) -> tuple[str, str] | None:
-    return visit.origin and (visit.origin.protocol, visit.origin.version)
+def _taken_with(visit: Visit) -> _TakenWith | None:
+    origin = visit.origin
+    return origin and (origin.protocol, origin.version, origin.read_anew)
 
 
-def _find(key: tuple[str, str] | None, lookup: Lookup) -> Protocol:
+def _find(key: _TakenWith | None, lookup: Lookup) -> Protocol:
     if key is None:
         return library.shipped(library.DEFAULT)
+    name, version, read_anew = key
     try:
-        return lookup(*key)
+        found = lookup(name, version)
     except NotFound:
         raise InvalidInput(
-            f"Some trails were taken with the protocol {key[0]!r}, version {key[1]!r}, which is "
+            f"Some trails were taken with the protocol {name!r}, version {version!r}, which is "
             "not at hand. Give its file to `towerpath score --taken-with`, or name one protocol "
             "to score every visit with."
         ) from None
+    return reader_of(found) if read_anew else found
 
 
 def _results(
-    visits: list[Pending], protocols: dict[tuple[str, str] | None, Protocol]
+    visits: list[Pending], protocols: dict[_TakenWith | None, Protocol], as_taken: bool
 ) -> Iterator[Result]:
     for first in range(0, len(visits), _BATCH):
         batch = [play() for play in visits[first : first + _BATCH]]
@@ -81,6 +91,9 @@ def _results(
             result = next(scored[_taken_with(visit)])
             result.participant, result.visit = visit.participant, visit.visit
             if origin := visit.origin:
+                if as_taken:
+                    stamp = result.protocol
+                    stamp.version, stamp.read_anew = origin.version, origin.read_anew
                 result.ended_by = origin.ended_by
                 carried = _ONLY_A_LOG_SHOWS.difference(result.flags)
                 result.flags += [flag for flag in origin.flags if flag in carried]

@@ -1,7 +1,10 @@
 """The text of a CSV file. Only Unicode says what its bytes mean, and no encoding is guessed."""
 
 import codecs
-from typing import Literal
+import re
+from contextlib import suppress
+from itertools import islice
+from typing import Literal, NamedTuple
 
 from app.errors import InvalidInput
 
@@ -40,6 +43,17 @@ ENCODINGS: dict[Encoding, str] = {
 UNREADABLE = "\ufffd"
 """This character stands in the text for each byte that the encoding does not explain."""
 
+_WORD_BEYOND_ASCII = re.compile(r"[A-Za-z]{0,20}[^\x00-\x7f][^\x00-\x40]{0,20}")
+_SAMPLE_WORDS = 6
+
+
+class Spelling(NamedTuple):
+    """How some of a file's words read in one encoding, for a person to judge."""
+
+    encoding: Encoding
+    label: str
+    words: str
+
 
 class UnknownEncoding(InvalidInput):
     """A cell cannot be read until someone says which encoding the file has."""
@@ -50,9 +64,20 @@ def decode(data: bytes, encoding: Encoding | None) -> str:
     return data.decode("utf-16" if wide else encoding or "utf-8-sig", errors="replace")
 
 
+def spellings(data: bytes) -> list[Spelling]:
+    """Shows a sample of the file in each encoding that has a letter for all of its bytes."""
+    found = []
+    for encoding, label in ENCODINGS.items():
+        with suppress(UnicodeDecodeError):
+            matches = islice(_WORD_BEYOND_ASCII.finditer(data.decode(encoding)), 1000)
+            words = list(dict.fromkeys(match[0] for match in matches))
+            found.append(Spelling(encoding, label, ", ".join(words[:_SAMPLE_WORDS])))
+    return found
+
+
 def unknown_encoding(place: str, text: str) -> UnknownEncoding:
     return UnknownEncoding(
         f"{place} the letters of {text[:40].replace(UNREADABLE, '?')!r} cannot be read with "
         "certainty, because the file is not UTF-8 and does not say which encoding it has. "
-        "Save it as xlsx or as CSV UTF-8, or name its encoding."
+        "Save it as xlsx or as CSV UTF-8, or name its encoding, such as windows-1252."
     )

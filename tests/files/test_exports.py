@@ -2,22 +2,24 @@ import io
 import json
 import random
 import zipfile
+from itertools import product
 
 import openpyxl
 import pytest
 from click.testing import CliRunner
 
-from app.assessment.events import Gap, Move, Note, Skip, Stop
+from app.assessment.events import CouldNotSolve, Gap, GiveUp, Move, Note, Skip, Stop
 from app.cli import main
 from app.clinic import assessments, protocols
 from app.clinic.audit import search
 from app.paths import ROOT
 from app.protocols.library import DEFAULT, shipped
 from app.reports.exports.stored import export, stored_tables
-from app.reports.exports.tables import dictionary
+from app.reports.exports.tables import Case, dictionary, tables_with
+from app.reports.exports.writing import write
 from app.research.score import score_file
 from app.sheets import writing
-from tests.support.files import table
+from tests.support.files import TRAILS, table
 from tests.support.records import API, add_patient, answer, best_move, played
 
 PRIVATE = {"code": "0042", "name": "Zoë Simulated", "birth_date": "1921-03-04"}
@@ -54,6 +56,15 @@ def eventful(db, caller, patient, protocol):
     return id
 
 
+def stuck(db, caller, patient):
+    """Gives up at once, then is judged unable after one good move."""
+    id = played(db, caller, patient, DEFAULT, moves=0)
+    view = assessments.submit(db, caller, id, GiveUp(seq=1, time_ms=61_000))
+    view = assessments.submit(db, caller, id, Move(**best_move(view.model_dump())))
+    assessments.examine(db, caller, id, CouldNotSolve(trial=view.trial.number))
+    return id
+
+
 def rounded(result):
     text = result.model_dump_json(exclude={"participant", "visit"})
     return json.loads(text, parse_float=lambda number: round(float(number), 8))
@@ -68,16 +79,18 @@ def test_exported_trails_score_to_the_stored_results(db, clinician, format):
         played(db, clinician, patient, "paper-31", clumsy(4), practice=True),
         eventful(db, clinician, patient, DEFAULT),
         played(db, clinician, patient, "paper-11", moves=1),
+        stuck(db, clinician, patient),
     ]
-    stored = [assessments.result(db, clinician, id) for id in ids]
+    stored = [assessments.full_record(db, clinician, id).result for id in ids]
     trials = [trial for result in stored for trial in result.trials]
     assert all(any(getattr(t, n) for t in trials) for n in ("violations", "put_backs", "gap_ms"))
     assert {trial.attempt for trial in trials} >= {1, 2}
+    assert {trial.ending for trial in trials} >= {"gave_up", "could_not_solve", "skipped"}
 
     scored = list(
         score_file(exported(db, clinician, format, None if format == "xlsx" else "moves"))
     )
-    assert [(r.participant, r.visit) for r in scored] == [("-007", visit) for visit in "12345"]
+    assert [(r.participant, r.visit) for r in scored] == [("-007", visit) for visit in "123456"]
     assert list(map(rounded, scored)) == list(map(rounded, stored))
 
 
@@ -137,6 +150,38 @@ def test_a_deidentified_export_has_no_name_code_date_or_free_text(db, clinician,
         table(exported(db, clinician))[0]["pseudonym"],
         "90",
     )
+
+
+def test_a_deidentified_row_cannot_be_matched_by_an_id_or_by_being_under_way(
+    db, clinician, researcher, api_as
+):
+    people = [add_patient(db, clinician) for _ in range(3)]
+    ids = [played(db, clinician, patient) for patient in people]
+    played(db, clinician, moves=1)
+    text = exported(db, researcher)
+    assert not any(id.encode() in text for id in [*ids, *(patient.id for patient in people)])
+    rows = table(text)
+    assert [row["status"] for row in rows] == ["completed"] * 3
+    assert [row["participant"] for row in rows] == sorted(row["participant"] for row in rows)
+    assert exported(db, researcher) == text
+    for part in ("result", "moves", "estimates"):
+        answer(api_as(researcher).get(f"{API}/assessments/{rows[0]['assessment_id']}/{part}"))
+
+
+def test_a_voided_result_says_so_and_is_closed_to_researchers(db, clinician, researcher, api_as):
+    id = played(db, clinician)
+    pseudonym = table(exported(db, researcher))[0]["assessment_id"]
+    assessments.void(db, clinician, id, "Wrong patient")
+    assert "voided" in answer(api_as(clinician).get(f"{API}/assessments/{id}/result"))["flags"]
+    api = api_as(researcher)
+    for name, part in product((id, pseudonym), ("result", "moves", "estimates")):
+        answer(api.get(f"{API}/assessments/{name}/{part}"), 404)
+
+
+def test_a_scored_file_that_shows_no_violations_still_shows_none_when_exported():
+    results = list(score_file(TRAILS.encode()))
+    moves = b"".join(write(tables_with(), map(Case, results), "csv", "moves"))
+    assert list(map(rounded, score_file(moves))) == list(map(rounded, results))
 
 
 @pytest.mark.parametrize("text", ["=1+1", "+1", "-1", "@A1", "'=A1", "{=A1}", "<r>a</r>", "007"])

@@ -1,6 +1,8 @@
 import pytest
 
 from app.errors import InvalidInput
+from app.protocols.library import shipped
+from app.research.score import score_file
 from app.research.trails import read_visits
 from tests.support.files import HEADER, as_csv
 
@@ -71,6 +73,16 @@ def test_real_click_logs_give_the_same_trails_as_the_studys_trails_file(shared_d
 
 def test_pebl_gives_the_same_trails_with_the_tall_peg_on_either_side():
     assert read(PEBL) == read(map(mirrored, PEBL)) == read(PEBL_AS_TRAILS)
+
+
+def test_what_a_pebl_log_cannot_show_is_left_empty():
+    def classic(lines):
+        return next(score_file("\n".join(lines).encode(), shipped("shallice-12"))).classic
+
+    one_attempt, both = classic(PEBL[:4]), classic(PEBL)
+    assert (one_attempt.points, one_attempt.maximum_points, both.points) == (None, None, 2)
+    assert both.rule_violations is both.later_rule_violations is None
+    assert {trial.violations for trial in read(PEBL)[0].trials} == {None}
 
 
 def test_pebl_steps_are_read_by_their_numbers():

@@ -3,7 +3,7 @@
 from typing import Any
 
 from pydantic import TypeAdapter
-from sqlalchemy import Connection, Update, update
+from sqlalchemy import Connection, Update, func, update
 
 from app.assessment.events import Given, Stop
 from app.clinic import audit
@@ -21,7 +21,7 @@ _COMMENTS = TypeAdapter[str](Comments)
 
 
 def void(db: Database, caller: Caller, id: str, reason: str) -> Record:
-    """Marks it as not to be used, and stops it if it is under way. Its moves are kept."""
+    """Marks an assessment as not to be used, and stops it if it is under way. Its moves are kept."""
     caller.require("clinician")
     reason = checked("reason", _REASON, reason)
     if view(db, caller, id).status == "in_progress":
@@ -35,18 +35,35 @@ def void(db: Database, caller: Caller, id: str, reason: str) -> Record:
         return find(conn, caller, id)
 
 
-def comment(db: Database, caller: Caller, id: str, text: str) -> Record:
-    """Replaces the clinician's comments, which the report prints."""
-    comments = checked("comments", _COMMENTS, text) or None
+class CommentsChanged(Conflict):
+    """Someone saved other comments after the caller had read them."""
+
+    def __init__(self) -> None:
+        super().__init__("The comments were changed after you read them. Yours are not saved.")
+
+
+def comment(
+    db: Database, caller: Caller, id: str, text: str, replaces: str | None = None
+) -> Record:
+    """Replaces the clinician's comments, which the report prints.
+
+    If `replaces` gives the comments that the writer saw, any others are left as they are.
+    """
+    comments = checked("comments", _COMMENTS, text)
+    change = _change(caller, id, comments=comments or None)
+    if replaces is not None:
+        expected = (checked("replaces", _COMMENTS, replaces), comments)
+        change = change.where(func.coalesce(assessments.c.comments, "").in_(expected))
     with db.write() as conn:
         record = find(conn, caller, id)
-        conn.execute(_change(caller, id, comments=comments))
+        if not conn.execute(change).rowcount:
+            raise CommentsChanged
         audit.record(conn, caller, "assessment.comment", subject=id)
-    return record.model_copy(update={"comments": comments})
+    return record.model_copy(update={"comments": comments or None})
 
 
 def set_delivery(conn: Connection, caller: Caller, id: str, given: Given, device: str) -> None:
-    """Part of the transaction that hands the assessment over or pairs a device with it."""
+    """Notes the device, inside the transaction that hands the assessment over or pairs one."""
     conn.execute(_change(caller, id, given=given, device=device))
 
 

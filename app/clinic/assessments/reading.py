@@ -4,7 +4,7 @@ from datetime import datetime
 from typing import Annotated
 
 from pydantic import BaseModel, Field
-from sqlalchemy import Connection, select
+from sqlalchemy import Connection, Row, select
 
 from app.assessment.events import EVENT, Event, Move
 from app.assessment.rereading import StoredResult, is_read_anew, reader_of, reading_of
@@ -13,6 +13,8 @@ from app.assessment.scoring import current_estimate, result_of
 from app.clinic import audit, protocols
 from app.clinic.access.caller import Caller
 from app.clinic.assessments.state import events_of, load
+from app.clinic.fields import as_id, no_such
+from app.clinic.pseudonyms import Pseudonyms
 from app.clinic.store.database import Database
 from app.clinic.store.tables import records
 from app.clinic.store.tables.access import users
@@ -73,14 +75,35 @@ def entries_of(conn: Connection, id: str) -> list[LogEntry]:
     ]
 
 
+def _readable(conn: Connection, caller: Caller, id: str) -> Row[str, bool]:
+    """Finds an assessment's id and whether it is void.
+
+    A researcher may name one by the pseudonym that exports give it, and finds no voided one.
+    """
+    caller.require("clinician", "researcher")
+    table, ids = records.assessments.c, [as_id(id, "assessment")]
+    if not caller.may("clinician"):
+        ids.append(Pseudonyms(conn, caller.clinic_id).id_behind(id))
+    query = select(table.id, table.void_reason.is_not(None).label("voided"))
+    found = conn.execute(
+        query.where(table.id.in_(ids), table.clinic_id == caller.clinic_id)
+    ).first()
+    if found is None or (found.voided and not caller.may("clinician")):
+        raise no_such("assessment")
+    return found
+
+
 def result(db: Database, caller: Caller, id: str) -> StoredResult:
     """The result as it was stored at the end or, until then, current to the last move."""
-    caller.require("clinician", "researcher")
     with db.write() as conn:
+        id, voided = _readable(conn, caller, id)
         protocol, outcome = load(conn, caller, id).protocol, outcome_of(conn, id)
         stored = stored_result(conn, id)
         audit.record(conn, caller, "result.read", subject=id)
-    return as_stored(protocol, stored, outcome)
+    found = as_stored(protocol, stored, outcome)
+    if voided:
+        found.flags.append("voided")
+    return found
 
 
 def estimate(db: Database, caller: Caller, id: str) -> Estimate:
@@ -95,20 +118,18 @@ def estimate(db: Database, caller: Caller, id: str) -> Estimate:
 
 def estimates(db: Database, caller: Caller, id: str) -> list[Estimate]:
     """As they were stored after each problem."""
-    caller.require("clinician", "researcher")
     table = records.estimates
-    query = select(table.c.body).filter_by(assessment_id=id).order_by(table.c.version)
     with db.write() as conn:
-        load(conn, caller, id)
+        id = _readable(conn, caller, id).id
+        query = select(table.c.body).filter_by(assessment_id=id).order_by(table.c.version)
         bodies = conn.scalars(query).all()
         audit.record(conn, caller, "estimates.read", subject=id)
     return [Estimate.model_validate_json(body) for body in bodies]
 
 
 def moves(db: Database, caller: Caller, id: str) -> list[Move]:
-    caller.require("clinician", "researcher")
     with db.write() as conn:
-        load(conn, caller, id)
+        id = _readable(conn, caller, id).id
         events = events_of(conn, id)
         audit.record(conn, caller, "moves.read", subject=id)
     return [event for event in events if isinstance(event, Move)]

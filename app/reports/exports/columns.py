@@ -7,7 +7,7 @@ class Column(NamedTuple):
     name: str
     meaning: str
     path: str = ""
-    """The attributes that lead to the value, if they are not just `name`. `#` takes a length."""
+    """These attributes lead to the value, if `name` alone does not. `#` takes a length."""
 
 
 def _under(prefix: str, *columns: Column) -> tuple[Column, ...]:
@@ -30,11 +30,18 @@ ORIGIN = _under(
         "Empty if under way or unknown.",
     ),
     Column("flags", "Validity warnings, such as partial or chance_level, separated by spaces."),
+    Column(
+        "read_anew",
+        "1 if the test was given under release 1.0.0's ability model, and these figures are "
+        "today's model's reading of its moves. Else 0.",
+        "protocol.read_anew",
+    ),
 )
 
 FINDINGS = _under(
     "findings",
-    Column("scale", "Abilities can be compared only where this is the same.", "protocol.scale"),
+    Column("scale", "Abilities compare only where this and rules are the same.", "protocol.scale"),
+    Column("rules", "Stands for the way in which the problems were given.", "protocol.rules"),
     Column("ability", "In standard deviations of the reference sample.", "ability.estimate"),
     Column("ability_low", "The lower end of the ability's 90% interval.", "ability.low"),
     Column("ability_high", "The upper end of the ability's 90% interval.", "ability.high"),
@@ -48,6 +55,31 @@ FINDINGS = _under(
     Column("planning_style", "pre, interim or mixed, if the evidence is clear.", "planning.style"),
 )
 
+
+def _time_score(name: str, what: str) -> tuple[Column, ...]:
+    return _under(
+        f"findings.profile.{name}",
+        Column(
+            name,
+            f"{what}, in standard deviations of the reference sample. Higher is slower.",
+            "estimate",
+        ),
+        Column(f"{name}_low", "The lower end of its 90% interval.", "low"),
+        Column(f"{name}_high", "The upper end of its 90% interval.", "high"),
+    )
+
+
+PROFILE = (
+    *_time_score("planning_time", "The time before the first move"),
+    *_time_score("move_time", "The time for each later move"),
+)
+
+VIOLATIONS = Column(
+    "total_violations",
+    "The sum of violations in first attempts. Empty from a file that cannot show them.",
+    "result.classic.rule_violations",
+)
+
 CLASSIC = _under(
     "result.classic",
     Column("problems", "Problems given. This and the measures below count first attempts only."),
@@ -56,11 +88,16 @@ CLASSIC = _under(
     Column("excess_moves", "Moves beyond the minimum, in the solved problems."),
     Column("median_planning_ms", "The median of planning_ms.", "planning_ms"),
     Column("median_execution_ms", "The median of execution_ms.", "execution_ms"),
-    Column("total_violations", "The sum of violations.", "rule_violations"),
+    VIOLATIONS._replace(path="rule_violations"),
+    Column(
+        "later_violations",
+        "The same in later attempts, if the protocol allows several.",
+        "later_rule_violations",
+    ),
     Column("total_put_backs", "The sum of put_backs.", "put_backs"),
     Column("movement_ms", "The time for one copied move, if the copying phase was given."),
     Column("thinking_ms", "The median, over trials, of the moves' summed time beyond movement_ms."),
-    Column("points", "Krikorian's score over all attempts, if the protocol allows several."),
+    Column("points", "Krikorian's score over all attempts, if each one due was given."),
     Column("maximum_points", "The most points that could be scored."),
 )
 
@@ -106,8 +143,8 @@ TRIAL = (
     Column("goal", "The board to be reached, as it was shown."),
     Column(
         "ending",
-        "solved, first_error, move_limit, event_limit, skipped, stopped, under_way, "
-        "or unsolved where a file does not say why.",
+        "solved, first_error, move_limit, event_limit, gave_up, could_not_solve, time_limit, "
+        "skipped, stopped, under_way, or unsolved where a file does not say why.",
     ),
     Column("gap_ms", "Time away from the trial, which no other time includes."),
 )
@@ -118,10 +155,11 @@ MEASURES = (
     Column("legal_moves", "Moves made, without put-backs and rule violations."),
     Column("solved", "1 if the goal was reached, else 0."),
     Column("minimal", "1 if it was reached in the fewest moves, else 0."),
-    Column("violations", "Moves that broke a rule."),
+    Column("violations", "Moves that broke a rule. Empty from a file that cannot show them."),
     Column("put_backs", "Balls lifted and put back."),
     Column("planning_ms", "From the trial being shown to the first lift, or else the first drop."),
     Column("execution_ms", "From then until the last move."),
+    Column("duration_ms", "From the trial being shown until it ended."),
 )
 
 EVENT = (
@@ -130,7 +168,10 @@ EVENT = (
         "move",
         Column("from_peg", "1 to 3, from the tall peg. Empty in an unsolved trial's last row."),
         Column("to_peg", "The same as from_peg for a put-back."),
-        Column("time_ms", "When the ball was dropped, from the trial being shown."),
+    ),
+    Column("time_ms", "When the ball was dropped or the trial ended, from its being shown."),
+    *_under(
+        "move",
         Column("lift_ms", "When it was lifted."),
         Column("to", "The board afterwards.", "board"),
         Column(

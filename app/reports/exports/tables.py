@@ -30,6 +30,7 @@ class Case(NamedTuple):
 class _Event(NamedTuple):
     event: int
     move: MoveRecord | None
+    time_ms: int | None
 
 
 @dataclass(frozen=True)
@@ -39,7 +40,7 @@ class ExportTable:
     per_trial: tuple[Column, ...] = ()
     per_event: tuple[Column, ...] = ()
     last: tuple[Column, ...] = ()
-    """Also per visit, but of less interest than what it would push to the right."""
+    """These are per visit too, but of less interest than what they would push to the right."""
 
     @property
     def columns(self) -> tuple[Column, ...]:
@@ -65,18 +66,18 @@ class ExportTable:
 
 
 def tables_with(about: tuple[Column, ...] = ()) -> list[ExportTable]:
-    """`about` is what the results tell of the stored assessment."""
+    """Makes the three tables. The results get the columns `about` the stored assessment."""
     who, origin = columns.WHO, columns.ORIGIN
-    findings = columns.FINDINGS + columns.CLASSIC
+    findings = columns.FINDINGS + columns.PROFILE + columns.CLASSIC
     return [
         ExportTable("results", who + origin + findings + about + columns.STATE),
         ExportTable("trials", who, columns.TRIAL + columns.MEASURES, last=origin),
-        ExportTable("moves", who, columns.TRIAL, columns.EVENT, last=origin),
+        ExportTable("moves", who, columns.TRIAL, columns.EVENT, last=(*origin, columns.VIOLATIONS)),
     ]
 
 
 def dictionary(tables: list[ExportTable]) -> list[list[Cell]]:
-    """Each column once, with the tables that have it."""
+    """Describes each column once, with the tables that have it."""
     found: dict[Column, list[str]] = {}
     for table in tables:
         for column in table.columns:
@@ -85,8 +86,10 @@ def dictionary(tables: list[ExportTable]) -> list[list[Cell]]:
 
 
 def _events(trial: TrialRecord) -> Iterator[_Event]:
-    moves = trial.moves if trial.solved else [*trial.moves, None]
-    return (_Event(*numbered) for numbered in enumerate(moves, 1))
+    for number, move in enumerate(trial.moves, 1):
+        yield _Event(number, move, move.time_ms)
+    if not trial.solved:
+        yield _Event(len(trial.moves) + 1, None, trial.duration_ms)
 
 
 def _cells(source: object, wanted: tuple[Column, ...]) -> list[Cell]:

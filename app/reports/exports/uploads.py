@@ -12,6 +12,7 @@ from app.reports.exports.summary import summarise
 from app.reports.exports.tables import Case, TableName, tables_with
 from app.reports.exports.writing import json_list, write
 from app.research.score import score_file
+from app.sheets.encodings import Encoding
 from app.sheets.writing import Format
 
 Answer = Literal["json", Format]
@@ -24,8 +25,9 @@ def as_file(
     protocol: str | None,
     format: Answer,
     table: TableName | None = None,
+    encoding: Encoding | None = None,
 ) -> Iterator[bytes]:
-    results = _results(db, caller, data, protocol)
+    results = _results(db, caller, data, protocol, encoding)
     if format == "json":
         yield from json_list(results)
     else:
@@ -33,11 +35,13 @@ def as_file(
 
 
 def as_summary(
-    db: Database, caller: Caller, data: bytes, protocol: str | None
+    db: Database, caller: Caller, data: bytes, protocol: str | None, encoding: Encoding | None
 ) -> Iterator[tuple[str, ...]]:
-    yield from summarise(_results(db, caller, data, protocol))
+    yield from summarise(_results(db, caller, data, protocol, encoding))
 
 
-def _results(db: Database, caller: Caller, data: bytes, name: str | None) -> Iterator[Result]:
+def _results(
+    db: Database, caller: Caller, data: bytes, name: str | None, encoding: Encoding | None
+) -> Iterator[Result]:
     find = partial(protocols.get, db, caller)
-    return score_file(data, find(name) if name else None, find)
+    return score_file(data, find(name) if name else None, find, encoding)

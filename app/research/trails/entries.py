@@ -1,4 +1,4 @@
-"""What every format is translated into, before any of it is checked against the puzzle."""
+"""Every format is translated into these rows before any of it is checked against the puzzle."""
 
 import re
 import unicodedata
@@ -21,6 +21,7 @@ class Origin(NamedTuple):
     version: str
     ended_by: StopRule | Literal["examiner"] | None
     flags: tuple[Flag, ...]
+    read_anew: bool
 
 
 class Heading(NamedTuple):
@@ -36,6 +37,8 @@ class Heading(NamedTuple):
     ending: Ending | Literal["unsolved"] | None = "unsolved"
     gap_ms: int = 0
     origin: Origin | None = None
+    shows_violations: bool = False
+    """Most files hold legal moves only, and so do not say whether a rule was broken."""
 
 
 class TrailRow(NamedTuple):
@@ -46,9 +49,9 @@ class TrailRow(NamedTuple):
     time_ms: int | None
     pegs: tuple[int, int] | None = None
     board: str | None = None
-    """With `pegs` as well, what the log says that they led to."""
+    """Where there are `pegs` as well, this is the board that the log says they led to."""
     position: int | None = None
-    """Its place in the trial, if the file says, which makes the order of the rows irrelevant."""
+    """Where the file numbers a trial's events, the order of its rows does not matter."""
     lift_ms: int | None = None
     input: str | None = None
     outcome: str = ""
@@ -97,6 +100,6 @@ def milliseconds(row: Row, column: str) -> int | None:
 
 
 def visit_name(row: Row) -> str | None:
-    """Any text. A statistics package may have turned 1 into 1.0, or an empty cell into NA."""
+    """A visit is any text, but a statistics package may write 1 as 1.0 and nothing as NA."""
     text = unicodedata.normalize("NFKC", row.cells["visit"])
     return None if is_missing(text) else re.sub(r"^(\d+)[.,]0+$", r"\1", text)

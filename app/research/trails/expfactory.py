@@ -1,15 +1,17 @@
 """Experiment Factory's click log: one row lifts a ball and the next one drops it."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import lru_cache
 
 from app.errors import InvalidInput
+from app.puzzles.towers import LONDON
 from app.research.trails.entries import Heading, TrailRow, each_row, filled, required_count
 from app.sheets.numbers import whole_number
-from app.sheets.reading import Layout, Row
+from app.sheets.reading import Layout, Row, Sheet
 
+TOWER = LONDON
 LAYOUT = Layout(
     "an Experiment Factory log",
     ("worker_id", "problem_id", "trial_id", "mouse_click", "rt", "target", "current_position"),
@@ -18,6 +20,8 @@ LAYOUT = Layout(
 START = "GR/B/"
 """Every problem starts here, which the log leaves unsaid."""
 TIME_RAN_OUT = -1
+TIME_LIMIT_MS = 20_000
+"""The task allows this long for each problem, which the log leaves unsaid too."""
 
 _COLOURS = str.maketrans("123", "GRB", "0,")
 
@@ -32,7 +36,7 @@ class _Hand:
     elapsed: int = 0
 
 
-def entries(rows: Iterable[Row]) -> Iterator[TrailRow]:
+def entries(sheet: Sheet) -> Iterator[TrailRow]:
     sittings: dict[str, dict[str, str]] = {}
     hands: dict[tuple[str, str, int], _Hand] = {}
 
@@ -49,7 +53,7 @@ def entries(rows: Iterable[Row]) -> Iterator[TrailRow]:
             hands[key] = _Hand(Heading(*key, 1, START, _board(cells["target"])))
         return _click(row, hands[key])
 
-    return each_row(rows, entry)
+    return each_row(sheet.rows, entry)
 
 
 def _click(row: Row, hand: _Hand) -> TrailRow | None:
@@ -69,7 +73,7 @@ def _click(row: Row, hand: _Hand) -> TrailRow | None:
     if source == TIME_RAN_OUT:
         return None
     if peg == TIME_RAN_OUT:
-        return TrailRow(row.number, hand.heading, None)
+        return TrailRow(row.number, hand.heading, TIME_LIMIT_MS)
     hand.time_ms += max(rt, 0)
     if source is None:
         return None

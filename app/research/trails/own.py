@@ -1,6 +1,6 @@
 """Our trails file: one row per event. The moves export is one, with more columns."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from operator import itemgetter
 from typing import Any, get_args
 
@@ -20,14 +20,14 @@ from app.research.trails.entries import (
     visit_name,
 )
 from app.sheets.numbers import is_missing
-from app.sheets.reading import Layout, Row, column_name
+from app.sheets.reading import Layout, Row, Sheet, column_name
 
 UNDER_WAY = "under_way"
-"""The ending of a trial that had none yet when it was exported."""
+"""An export gives this ending to a trial that has none yet."""
 
 _REQUIRED = ("participant", "trial", "start", "goal")
-_OF_ORIGIN = ("protocol", "protocol_version", "ended_by", "flags")
-_OF_TRIAL = ("visit", "attempt", "phase", "ending", "gap_ms", *_OF_ORIGIN)
+_OF_ORIGIN = ("protocol", "protocol_version", "ended_by", "flags", "read_anew")
+_OF_TRIAL = ("visit", "attempt", "phase", "ending", "gap_ms", "total_violations", *_OF_ORIGIN)
 _OF_MOVE = ("time_ms", "event", "lift_ms", "input", "outcome")
 
 PEGS = Layout("a trails file", (*_REQUIRED, "from_peg", "to_peg"), ("to", *_OF_TRIAL, *_OF_MOVE))
@@ -36,14 +36,14 @@ STATES = Layout("a trails file for this puzzle", (*_REQUIRED, "to"), _OF_TRIAL +
 _heading_cells = itemgetter(*_REQUIRED, *_OF_TRIAL)
 
 
-def entries(rows: Iterable[Row]) -> Iterator[TrailRow]:
+def entries(sheet: Sheet) -> Iterator[TrailRow]:
     headings: dict[tuple[str, ...], Heading] = {}
 
     def entry(row: Row) -> TrailRow:
         cells = row.cells
         key = _heading_cells(cells)
         if key not in headings:
-            headings[key] = _heading(row)
+            headings[key] = _heading(row, sheet.columns)
         return TrailRow(
             row.number,
             headings[key],
@@ -56,10 +56,10 @@ def entries(rows: Iterable[Row]) -> Iterator[TrailRow]:
             cells["outcome"],
         )
 
-    return each_row(rows, entry)
+    return each_row(sheet.rows, entry)
 
 
-def _heading(row: Row) -> Heading:
+def _heading(row: Row, columns: list[str]) -> Heading:
     if (attempt := count(row, "attempt")) == 0:
         raise InvalidInput("attempt is 0, but the first attempt is number 1.")
     ending = _one_of((*get_args(Ending), "unsolved", UNDER_WAY), row, "ending")
@@ -74,6 +74,9 @@ def _heading(row: Row) -> Heading:
         None if ending == UNDER_WAY else ending or "unsolved",
         milliseconds(row, "gap_ms") or 0,
         _origin(row),
+        # An export of trails that could not show violations leaves their total empty.
+        "outcome" in columns
+        and ("total_violations" not in columns or _text(row, "total_violations") is not None),
     )
 
 
@@ -82,7 +85,7 @@ def _origin(row: Row) -> Origin | None:
         return None
     ended_by = _one_of((*get_args(StopRule), "examiner"), row, "ended_by")
     flags: Any = tuple(flag for flag in row.cells["flags"].split() if flag in get_args(Flag))
-    return Origin(filled(row, "protocol"), version, ended_by, flags)
+    return Origin(filled(row, "protocol"), version, ended_by, flags, bool(count(row, "read_anew")))
 
 
 def _pegs(row: Row) -> tuple[int, int] | None:

@@ -1,7 +1,7 @@
 """PEBL's move log: step 0 holds the start, and each later row the board after a move."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from typing import NamedTuple
 
 from app.errors import InvalidInput
@@ -16,22 +16,21 @@ from app.research.trails.entries import (
     required_count,
     visit_name,
 )
-from app.sheets.reading import Layout, Row, row_error
+from app.sheets.reading import Layout, Row, Sheet, row_error
 
+TOWER = LONDON
 LAYOUT = Layout(
     "a PEBL move log",
     ("sub", "trial", "current", "end", "step"),
     ("tries", "trialtime", "visit", "tall_peg"),
 )
 
-_LEFT = {
-    f"|{board.translate(str.maketrans('RGB/', '123|'))}|": board for board in LONDON.successors
-}
+_LEFT = {f"|{board.translate(str.maketrans('RGB/', '123|'))}|": board for board in TOWER.successors}
 _BOARDS = {
     "left": _LEFT,
     "right": {"|".join(reversed(text.split("|"))): board for text, board in _LEFT.items()},
 }
-"""PEBL's text for each board, by the side on which the tall peg stood."""
+"""This maps PEBL's text to a board, for each side on which the tall peg may have stood."""
 
 
 class _Step(NamedTuple):
@@ -45,9 +44,9 @@ class _Step(NamedTuple):
     tall_peg: str
 
 
-def entries(rows: Iterable[Row]) -> Iterator[TrailRow]:
+def entries(sheet: Sheet) -> Iterator[TrailRow]:
     visits: dict[tuple[str, str | None], list[_Step]] = defaultdict(list)
-    for step in each_row(rows, _step):
+    for step in each_row(sheet.rows, _step):
         visits[step.visit].append(step)
     for steps in visits.values():
         boards = _BOARDS[_tall_peg(steps)]

@@ -34,15 +34,15 @@ class Visit:
     visit: str | None
     trials: list[TrialRecord]
     origin: Origin | None = None
-    """Present in a file that Towerpath exported."""
+    """Only a file that Towerpath exported has an origin."""
 
 
 Pending = Callable[[], Visit]
-"""Plays a visit's rows through, or refuses one. The rows take far less memory than the visit."""
+"""Calling it plays a visit's rows through or refuses one. Rows take less memory than a visit."""
 
 
 def visits_of(entries: Iterable[TrailRow], space: ProblemSpace) -> list[Pending]:
-    """Visits in the order of their first rows, each with its trials in order of number."""
+    """Returns the visits in the order of their first rows, each with its trials by number."""
     people: dict[tuple[str, str | None], dict[tuple[int, int], list[TrailRow]]] = defaultdict(dict)
     previous: list[TrailRow] = []
     for entry in entries:
@@ -130,7 +130,7 @@ def _trial(entries: list[TrailRow], space: ProblemSpace) -> TrialRecord:
     except InvalidInput as error:
         raise row_error(entry.row, error) from None
     stated = "unsolved" if heading.ending == "solved" else heading.ending
-    return record(
+    trial = record(
         space,
         problem,
         moves,
@@ -139,7 +139,11 @@ def _trial(entries: list[TrailRow], space: ProblemSpace) -> TrialRecord:
         phase=heading.phase,
         attempt=heading.attempt,
         gap_ms=heading.gap_ms,
+        ended_ms=None if entry.is_move else entry.time_ms,
     )
+    if not heading.shows_violations:
+        trial.violations = None
+    return trial
 
 
 def _problem(entry: TrailRow, space: ProblemSpace) -> Problem:

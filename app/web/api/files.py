@@ -12,6 +12,7 @@ from app.clinic.access.caller import Caller
 from app.clinic.store.database import Database
 from app.reports.exports import patient, stored, uploads
 from app.reports.exports.tables import TableName
+from app.sheets.encodings import Encoding
 from app.sheets.reading import is_workbook
 from app.sheets.writing import Format
 from app.web.dependencies import Config, Db, SignedIn
@@ -58,9 +59,12 @@ def score_trails(
     protocol: Annotated[str | None, Form(description="As for `towerpath score`.")] = None,
     format: Annotated[uploads.Answer, Form()] = "json",
     table: Annotated[TableName | None, Form(description=_TABLE)] = None,
+    encoding: Annotated[
+        Encoding | None, Form(description="Needed for a CSV file that is not Unicode.")
+    ] = None,
 ) -> Download:
     """A result for each visit in a CSV or xlsx file. Nothing is stored. A faulty row is a 422."""
-    pieces = scoring(uploads.as_file, db, caller, file, protocol, format, table)
+    pieces = scoring(uploads.as_file, db, caller, file, protocol, format, table, encoding)
     return Download(pieces, f"scored-{table or 'results'}", format)
 
 

@@ -1,6 +1,6 @@
 """The data page: exporting the clinic's assessments, and scoring a file."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 from fastapi import APIRouter, Form, Request, Response, UploadFile
 
@@ -9,6 +9,7 @@ from app.errors import InvalidInput, TooLarge, TooManyRequests
 from app.reports.exports import uploads
 from app.reports.exports.stored import stored_tables
 from app.reports.exports.tables import TableName, dictionary
+from app.sheets.encodings import Encoding, UnknownEncoding, spellings
 from app.sheets.writing import Format
 from app.web.api.files import export_assessments, score_trails, scoring
 from app.web.dependencies import Db, Field, SignedIn
@@ -51,14 +52,17 @@ def score(
     file: UploadFile,
     protocol: Field = "",
     format: Annotated[Literal["page", uploads.Answer], Form()] = "page",
+    encoding: Annotated[Encoding | None, Form()] = None,
 ) -> Response:
     data = file.file.read()
     try:
         if format != "page":
-            return score_trails(db, caller, data, protocol, format)
-        header, *lines = scoring(uploads.as_summary, db, caller, data, protocol)
+            return score_trails(db, caller, data, protocol, format, None, encoding)
+        header, *lines = scoring(uploads.as_summary, db, caller, data, protocol, encoding)
     except (InvalidInput, TooLarge, TooManyRequests) as error:
-        chosen = {"protocol": protocol, "format": format}
+        chosen: dict[str, Any] = {"protocol": protocol, "format": format}
+        if isinstance(error, UnknownEncoding):
+            chosen["spellings"] = spellings(data)
         offers = protocols.available(db, caller)
         return render_refused(request, "data/data.html", error, offers=offers, **chosen)
     shown = {"header": header, "lines": lines[:MOST_SHOWN], "total": len(lines)}

@@ -21,7 +21,7 @@ _COMMENTS = TypeAdapter[str](Comments)
 
 
 def void(db: Database, caller: Caller, id: str, reason: str) -> Record:
-    """Marks an assessment as not to be used, and stops it if it is under way. Its moves are kept."""
+    """Marks an assessment as not to be used, and stops it if it is under way. Its moves stay."""
     caller.require("clinician")
     reason = checked("reason", _REASON, reason)
     if view(db, caller, id).status == "in_progress":

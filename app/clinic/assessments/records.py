@@ -192,5 +192,6 @@ def _listed(db: Database, caller: Caller, query: Query) -> list[Record]:
     with db.write() as conn:
         records = fetch(conn, query)
         if records:
-            audit.record(conn, caller, "assessment.list", detail=f"{len(records)} shown")
+            shown = [record.patient.id for record in records]
+            audit.record(conn, caller, "assessment.list", shown=shown)
     return records

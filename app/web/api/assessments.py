@@ -78,6 +78,10 @@ class Voiding(_Body):
 
 class Commenting(_Body):
     text: Comments
+    replaces: Comments | None = Field(
+        default=None,
+        description="The comments as you last read them. If they have changed since, it is a 409.",
+    )
 
 
 @router.post("", status_code=201, summary="Start an assessment")
@@ -137,4 +141,4 @@ def void_assessment(db: Db, caller: SignedIn, id: str, voiding: Voiding) -> Reco
 @router.put("/{id}/comments", summary="Set the clinician's comments")
 def set_comments(db: Db, caller: SignedIn, id: str, commenting: Commenting) -> Record:
     """The report prints them on its first page. Empty text removes them."""
-    return assessments.comment(db, caller, id, commenting.text)
+    return assessments.comment(db, caller, id, commenting.text, commenting.replaces)

@@ -10,6 +10,7 @@ from app import languages
 from app.assessment.events import Note, Stop
 from app.assessment.training import mastered
 from app.clinic import assessments
+from app.clinic.assessments.amending import CommentsChanged
 from app.clinic.fields import Reason, checked
 from app.errors import Conflict, InvalidInput
 from app.protocols.library import DEFAULT
@@ -80,12 +81,15 @@ def void(request: Request, db: Db, caller: SignedIn, id: str, reason: Field = ""
 
 
 @router.post("/assessments/{id}/comment")
-def comment(request: Request, db: Db, caller: SignedIn, id: str, comments: Field = "") -> Response:
-    assessments.get(db, caller, id)
+def comment(
+    request: Request, db: Db, caller: SignedIn, id: str, comments: Field = "", replaces: Field = ""
+) -> Response:
     try:
-        assessments.comment(db, caller, id, comments)
-    except InvalidInput as error:
-        return render_refused(request, _RETYPE, error, id=id, action="comment", text=comments)
+        assessments.comment(db, caller, id, comments, replaces)
+    except (InvalidInput, CommentsChanged) as error:
+        record = assessments.get(db, caller, id)
+        page = "assessments/comments.html"
+        return render_refused(request, page, error, record=record, text=comments, replaces=replaces)
     return redirect(f"/assessments/{id}/report", "Comments saved.")
 
 

@@ -1,5 +1,6 @@
 """How this installation is set up. Each field is read from the variable `TOWERPATH_<FIELD>`."""
 
+import stat
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -8,6 +9,7 @@ from pydantic import AfterValidator, Field, HttpUrl, ValidationError, field_vali
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
 from app.errors import InvalidInput, describe
+from app.private_files import make_private
 
 Names = Annotated[tuple[str, ...], NoDecode]
 Location = Annotated[Path, AfterValidator(lambda path: path.expanduser().absolute())]
@@ -71,12 +73,10 @@ class Settings(BaseSettings):
         folder = self.data_dir / name
         for path in (self.data_dir, folder):
             path.mkdir(mode=0o700, parents=True, exist_ok=True)
-            status = path.stat()
             # A sticky folder such as /tmp belongs to everyone, and closing it would break them.
-            if status.st_mode & 0o1000:
+            if path.stat().st_mode & stat.S_ISVTX:
                 raise InvalidInput(f"{path} is shared. Give Towerpath a data folder of its own.")
-            if status.st_mode & 0o077:
-                path.chmod(0o700)
+            make_private(path)
         return folder
 
 

@@ -20,11 +20,12 @@ _clinic = click.option(
 
 
 @contextmanager
-def database() -> Iterator["Database"]:
+def database(create: bool = False) -> Iterator["Database"]:
+    """Open the store. A mistyped folder must not become a new one unless that is the aim."""
     from app import settings
     from app.clinic.store.database import Database
 
-    with closing(Database.open(settings.load())) as db:
+    with closing(Database.open(settings.load(), create)) as db:
         yield db
 
 
@@ -52,7 +53,7 @@ def add(name: str, role: "AccountRole", clinic: str | None, password_stdin: bool
     """Add an account."""
     from app.clinic.access import accounts
 
-    with database() as db:
+    with database(create=True) as db:
         added = accounts.add(db, name, role, _password(password_stdin), clinic)
     click.echo(f"Added {added.name} to {added.clinic_name} as {role}.")
 

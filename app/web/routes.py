@@ -5,6 +5,7 @@ from fastapi import Depends, FastAPI
 from app.web.api import assessments as assessments_api
 from app.web.api import deliveries as deliveries_api
 from app.web.api import files as files_api
+from app.web.api import jobs as jobs_api
 from app.web.api import moves as moves_api
 from app.web.api import patients as patients_api
 from app.web.api import protocols as protocols_api
@@ -33,6 +34,7 @@ _API = (
     assessments_api,
     deliveries_api,
     files_api,
+    jobs_api,
     patients_api,
     protocols_api,
     reports_api,

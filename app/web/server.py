@@ -7,9 +7,9 @@ import socket
 import ssl
 import sys
 import tempfile
-from collections.abc import AsyncIterator, Callable
+from collections.abc import AsyncIterator, Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack, asynccontextmanager, closing, suppress
+from contextlib import ExitStack, asynccontextmanager, closing, contextmanager, suppress
 from functools import partial
 from importlib.metadata import version
 
@@ -22,7 +22,10 @@ from threadpoolctl import threadpool_limits
 from uvicorn.supervisors import Multiprocess
 
 from app.clinic.access import accounts
+from app.clinic.patients.storing import undo_unfinished
+from app.clinic.store import engines
 from app.clinic.store.database import Database
+from app.clinic.store.file_lock import servers_lock
 from app.errors import InvalidInput, Unavailable
 from app.paths import STATIC
 from app.settings import Settings
@@ -67,7 +70,11 @@ async def _lifespan(app: FastAPI) -> AsyncIterator[None]:
     # For moves. More threads only fight over the interpreter, which doubles the slowest answers.
     asyncio.get_running_loop().set_default_executor(ThreadPoolExecutor(3))
     jobs.configure(app.state.settings)
-    with closing(Database.open(app.state.settings)) as app.state.db:
+    with closing(Database.open(app.state.settings)) as app.state.db, ExitStack() as stack:
+        if getattr(app.state, "does_chores", False):
+            from app.web.runtime.chores import chores_running
+
+            stack.enter_context(chores_running(app.state.db))
         yield
 
 
@@ -91,8 +98,10 @@ def serve(
         if tls:
             settings, notes = with_tls(settings, address, port)
         url = str(settings.public_url or f"http://{network.in_url(address)}:{port}").rstrip("/")
+        stack.enter_context(_barring_a_restore(settings))
         # Migrating here, before any worker starts, also turns a bad database into one line.
         with closing(Database.open(settings)) as db:
+            undo_unfinished(db)
             if secret := accounts.setup_secret(db):
                 notes.append(f"Make the first account (works once): {url}/setup?token={secret}")
         if workers > 1:
@@ -110,6 +119,19 @@ def serve(
             Multiprocess(config, sockets=[listener]).run()
         else:
             uvicorn.Server(config).run(sockets=[listener])
+
+
+@contextmanager
+def _barring_a_restore(settings: Settings) -> Iterator[None]:
+    if (file := engines.sqlite_file(engines.database_url(settings))) is None:
+        yield
+        return
+    settings.private_folder()
+    file.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+    with closing(servers_lock(file)) as lock:
+        if not lock.acquire(seconds=1, shared=True):
+            raise Unavailable("A restore is under way. Start the server when it has ended.")
+        yield
 
 
 def needs_tls(settings: Settings, host: str) -> bool:
@@ -185,6 +207,7 @@ def _start_worker(settings: Settings) -> ASGIApp:
     from app.clinic import protocols
 
     app = create_app(settings)
+    app.state.does_chores = True
     # The matrices are small, and idle BLAS threads spin on the cores that other moves need.
     threadpool_limits(1)
     # A move gives up the interpreter at each query, and would wait 5 ms each time to get it back.

@@ -81,6 +81,7 @@ def test_a_backup_overwrites_only_when_forced_and_never_the_database(db, saved):
 
 def test_a_backup_into_a_folder_is_one_dated_file(db, tmp_path):
     folder = tmp_path / "backups"
+    accounts.add(db, "clinician", "clinician")
     run("backup", f"{folder}/")
     [file] = folder.iterdir()
     assert file.match("towerpath-2*Z.db")

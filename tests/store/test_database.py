@@ -1,4 +1,3 @@
-import sqlite3
 import subprocess
 import sys
 from contextlib import closing
@@ -10,7 +9,7 @@ from alembic.script import ScriptDirectory
 from sqlalchemy import delete, exc, literal, select, text, update
 
 from app.clinic import patients
-from app.clinic.store import engines, upgrade
+from app.clinic.store import upgrade
 from app.clinic.store.database import Database, metadata
 from app.clinic.store.tables import records
 from app.clinic.store.tables.access import audit_log
@@ -81,25 +80,16 @@ def test_a_value_that_a_driver_refuses_is_invalid_input(db):
             conn.execute(select(literal(value)))
 
 
-@pytest.mark.parametrize(
-    ("version", "mode"),
-    [((3, 40, 1), "truncate"), ((3, 51, 2), "truncate"), ((3, 51, 3), "wal"), ((3, 53, 0), "wal")],
-)
-def test_the_write_ahead_log_is_used_only_where_it_is_safe(version, mode):
-    assert engines.journal_mode(version) == mode
-
-
 def test_a_commit_waits_for_the_disk(db):
     with db.read() as conn:
         if db.file:
             assert conn.scalar(text("PRAGMA synchronous")) == 2
-            mode = engines.journal_mode(sqlite3.sqlite_version_info)
-            assert conn.scalar(text("PRAGMA journal_mode")) == mode
+            assert conn.scalar(text("PRAGMA journal_mode")) == "wal"
             return
         conn.execute(text(f"ALTER DATABASE {db.engine.url.database} SET synchronous_commit = off"))
         conn.commit()
     db.close()
-    with db.read() as conn:
+    with db.write() as conn:
         assert conn.scalar(text("SHOW synchronous_commit")) == "on"
 
 

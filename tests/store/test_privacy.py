@@ -39,7 +39,8 @@ def patient(db, clinician):
 def reading_routes(app, db, clinician, patient):
     assessment = assessments.of_patient(db, clinician, patient.id)[-1].id
     for path, methods in app.openapi()["paths"].items():
-        if "get" in methods and path.startswith((f"{API}/patients", f"{API}/assessments")):
+        about = path.startswith((f"{API}/patients", f"{API}/assessments"))
+        if "get" in methods and about and path.count("{") <= 1:
             yield path.format(id=patient.id if "/patients" in path else assessment)
 
 

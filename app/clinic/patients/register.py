@@ -5,20 +5,19 @@ from contextlib import contextmanager
 from datetime import date
 from typing import Any
 
-from sqlalchemy import Connection, delete, insert, select, update
-from sqlalchemy.exc import IntegrityError
+from sqlalchemy import Connection, delete, select, update
 
 from app.clinic import audit
 from app.clinic.access.caller import Caller
 from app.clinic.fields import as_id, no_such
+from app.clinic.patients import storing
 from app.clinic.patients.finding import code_key, existing_codes, search_key
 from app.clinic.patients.models import Patient, PatientFields
 from app.clinic.patients.visits import complete_visits
+from app.clinic.store import scrubbing
 from app.clinic.store.database import Database, new_id, now
 from app.clinic.store.tables.records import patients
 from app.errors import Conflict, Unavailable
-
-_BATCH = 1000  # SQLAlchemy copies all the rows of one call several times over.
 
 
 def find(conn: Connection, caller: Caller, id: str, lock: bool = False) -> Patient:
@@ -50,13 +49,16 @@ def add_many(db: Database, caller: Caller, people: Sequence[PatientFields]) -> l
     rows = [_columns(fields, today) | common | {"id": new_id()} for fields in people]
     if not rows:
         return []
-    with _naming_duplicates(db, caller, [fields.code for fields in people]), db.write() as conn:
-        for first in range(0, len(rows), _BATCH):
-            conn.execute(insert(patients), rows[first : first + _BATCH])
-        if len(rows) == 1:
-            audit.record(conn, caller, "patient.add", subject=str(rows[0]["id"]))
+    ids = [str(row["id"]) for row in rows]
+
+    def note(conn: Connection) -> None:
+        if len(ids) == 1:
+            audit.record(conn, caller, "patient.add", subject=ids[0])
         else:
-            audit.record(conn, caller, "patient.import", detail=f"{len(rows)} patients")
+            audit.record(conn, caller, "patient.import", detail=f"{len(ids)} patients", shown=ids)
+
+    with _naming_duplicates(db, caller, [fields.code for fields in people]):
+        storing.insert_all(db, rows, note)
     return [Patient.from_row(row) for row in rows]
 
 
@@ -66,6 +68,8 @@ def correct(db: Database, caller: Caller, id: str, fields: PatientFields) -> Pat
         before = find(conn, caller, id, lock=True)
         noted = before.age_noted_on if fields.age_years == before.age_years else None
         columns = _columns(fields, noted or caller.local(now()).date())
+        if columns["code_key"] != code_key(before.code):
+            storing.require_free(conn, caller.clinic_id, columns["code_key"])
         conn.execute(update(patients).filter_by(id=id).values(columns))
         after = Patient.from_row(vars(before) | columns)
         complete_visits(conn, caller, after)
@@ -76,19 +80,24 @@ def correct(db: Database, caller: Caller, id: str, fields: PatientFields) -> Pat
     return after
 
 
-def erase(db: Database, caller: Caller, id: str) -> None:
-    """The patient and all their assessments, for good. The audit trail keeps only the id."""
+def erase(db: Database, caller: Caller, id: str, scrub: bool = True) -> None:
+    """Delete the patient and all their assessments for good. The audit trail keeps only the id.
+
+    Overwriting what the rows leave behind takes seconds, so it belongs in a job. Without `scrub`,
+    a running server does that within a minute.
+    """
     caller.require("admin")
     with db.write() as conn:
         find(conn, caller, id, lock=True)
         conn.execute(delete(patients).filter_by(id=id))
         audit.record(conn, caller, "patient.erase", subject=id)
     try:
-        db.scrub()
+        if scrub:
+            scrubbing.scrub(db)
     except Unavailable as error:
         raise Conflict(
-            "The patient is erased, but the database could not be rewritten, so fragments may "
-            "remain in its file until the next erasure. Check that the disk has room."
+            "The patient is erased, but fragments may remain in the database's file. The server "
+            "will go on trying to overwrite them. Check that the disk has room."
         ) from error
 
 
@@ -100,13 +109,12 @@ def _columns(fields: PatientFields, age_noted_on: date) -> dict[str, Any]:
 
 @contextmanager
 def _naming_duplicates(db: Database, caller: Caller, codes: Sequence[str]) -> Iterator[None]:
-    """The constraint decides, since a check beforehand could be overtaken by another worker."""
+    """Say which code was taken, once the database has found that one was."""
     try:
         yield
-    except IntegrityError:
+    except storing.CodeTaken:
         taken, seen = existing_codes(db, caller, codes), set()
         for code in codes:
-            # Not chained: PostgreSQL's own message quotes the code, and could reach a log.
             if code in taken:
                 raise Conflict(f"There is already a patient with the code {code}.") from None
             if code_key(code) in seen:

@@ -1,1 +1,1 @@
-"""The database: its connections, tables, upgrades and backups."""
+"""The database: its connections, tables, upgrades, and what makes an erasure last."""

@@ -1,10 +1,12 @@
-"""What every table is made of."""
+"""The column types and naming rules that all tables share."""
 
 import uuid
 import zlib
 from datetime import UTC, datetime
 
 from sqlalchemy import DateTime, Dialect, LargeBinary, MetaData, String, TypeDecorator
+
+from app.errors import TowerpathError
 
 metadata = MetaData(
     naming_convention={
@@ -19,8 +21,20 @@ metadata = MetaData(
 Id = String(32)
 
 
+class DamagedData(TowerpathError):
+    """What is stored cannot be read. Sending the request again will not help."""
+
+    status = 500
+
+    def __init__(self, message: str = "Some stored data are damaged.") -> None:
+        self.args = (message,)
+
+    def __str__(self) -> str:
+        return f"{self.args[0]} The server's operator should run `towerpath check`."
+
+
 def new_id() -> str:
-    """Wholly random: researchers see ids, which must not give a date away."""
+    """Return a wholly random id, since researchers see ids and must learn no date from them."""
     return uuid.uuid4().hex
 
 
@@ -29,7 +43,7 @@ def now() -> datetime:
 
 
 class UtcDateTime(TypeDecorator[datetime]):
-    """Comes back in UTC from both databases, although SQLite keeps no time zone."""
+    """A time comes back in UTC from both databases, although SQLite keeps no time zone."""
 
     impl = DateTime(timezone=True)
     cache_ok = True
@@ -42,7 +56,7 @@ class UtcDateTime(TypeDecorator[datetime]):
 
 
 class CompressedText(TypeDecorator[str]):
-    """For JSON that names each of 1,260 problems, and shrinks to a fifth."""
+    """Long JSON shrinks to a fifth in this type, and gains a checksum that each read verifies."""
 
     impl = LargeBinary
     cache_ok = True
@@ -51,4 +65,7 @@ class CompressedText(TypeDecorator[str]):
         return None if value is None else zlib.compress(value.encode(), level=1)
 
     def process_result_value(self, value: bytes | None, dialect: Dialect) -> str | None:
-        return None if value is None else zlib.decompress(value).decode()
+        try:
+            return None if value is None else zlib.decompress(value).decode()
+        except (zlib.error, TypeError) as error:
+            raise DamagedData from error

@@ -1,20 +1,34 @@
 """Connections to SQLite and PostgreSQL, set so that what was committed survives a power cut."""
 
 import sqlite3
+import time
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from sqlalchemy import URL, Engine, create_engine, event, make_url
+from sqlalchemy import URL, Connection, Engine, Table, create_engine, event, make_url
+from sqlalchemy.dialects import postgresql, sqlite
 from sqlalchemy.engine import ExceptionContext
 from sqlalchemy.exc import ArgumentError, DataError
 
 from app.errors import InvalidInput
+from app.private_files import create_private
 from app.settings import Settings
 
 WAIT_SECONDS = 10
-"""For a lock or a connection. After that the caller is told to try again."""
+"""A request waits this long for a lock or a connection, and is then told to try again."""
 
 POOL_SIZE = 16
+
+_SQLITE_DAMAGE = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
+_POSTGRES_DAMAGE = ("XX001", "XX002")
+# The locks and retries are written for this isolation level, whatever the server's default is.
+# A server that is tuned to answer before it has written would make our acknowledgements false.
+_BEGIN_POSTGRES = f"""
+    BEGIN ISOLATION LEVEL READ COMMITTED;
+    SET LOCAL lock_timeout = '{WAIT_SECONDS}s';
+    SELECT set_config('synchronous_commit', 'on', true)
+        WHERE current_setting('synchronous_commit') = 'off'
+"""
 
 
 class Place(NamedTuple):
@@ -49,14 +63,6 @@ def sqlite_file(url: URL) -> Path | None:
     return Path(str(url.database)) if url.drivername == "sqlite" else None
 
 
-def journal_mode(sqlite_version: tuple[int, ...]) -> str:
-    """Before 3.51.3, two writers can corrupt a write-ahead log (sqlite.org/wal.html#walresetbug).
-
-    A second worker, or a command run beside the server, is such a writer.
-    """
-    return "wal" if sqlite_version >= (3, 51, 3) else "truncate"
-
-
 def engine_for(url: URL) -> Engine:
     options: dict[str, Any] = {
         "hide_parameters": True,  # They are patient data, and errors are logged.
@@ -66,7 +72,8 @@ def engine_for(url: URL) -> Engine:
         "pool_use_lifo": True,  # The connection used last has the warmest caches.
     }
     if file := sqlite_file(url):
-        create_private(file)
+        file.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+        create_private(file)  # SQLite gives its other files the mode of this one.
         # Without an isolation level the driver leaves BEGIN to us.
         arguments: dict[str, Any] = {"timeout": WAIT_SECONDS, "isolation_level": None}
         engine = create_engine(url, connect_args=arguments, **options)
@@ -76,43 +83,66 @@ def engine_for(url: URL) -> Engine:
             "connect_timeout": WAIT_SECONDS,
             "client_encoding": "utf8",
             "tcp_user_timeout": 3 * WAIT_SECONDS * 1000,
+            # A pooler such as PgBouncer may give each transaction another server connection.
+            "prepare_threshold": None,
         }
-        engine = create_engine(url, connect_args=arguments, pool_recycle=1800, **options)
-        event.listen(engine, "connect", _configure_postgres)
+        # `begin_writing` begins each transaction, and sets in it all that a session would hold.
+        options |= {"isolation_level": "AUTOCOMMIT", "pool_recycle": 1800}
+        engine = create_engine(url, connect_args=arguments, **options)
     event.listen(engine, "handle_error", _refuse_value)
     return engine
 
 
 def _refuse_value(context: ExceptionContext) -> None:
-    """The last defence against NUL, lone surrogates and huge numbers, which drivers refuse."""
+    """Drivers refuse NUL, lone surrogates and huge numbers, and this makes that a plain error."""
     unstorable = (DataError, OverflowError, UnicodeEncodeError)
     if isinstance(context.sqlalchemy_exception or context.original_exception, unstorable):
         raise InvalidInput("A value holds a character or a number that cannot be stored.")
 
 
-def create_private(file: Path) -> None:
-    """SQLite gives its journals the mode of this file."""
-    file.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-    # Never open a file that is there: closing it would drop this process's locks on it.
-    if not file.exists():
-        file.touch(mode=0o600)
+def shows_damage(error: Exception) -> bool:
+    cause = getattr(error, "orig", error)
+    return (
+        getattr(cause, "sqlite_errorcode", 0) & 0xFF in _SQLITE_DAMAGE
+        or getattr(cause, "sqlstate", None) in _POSTGRES_DAMAGE
+        or str(cause).startswith("Could not decode to UTF-8")
+    )
+
+
+def insert_for(conn: Connection, table: Table) -> sqlite.Insert | postgresql.Insert:
+    """Return an INSERT that can be told what to do when a key is taken."""
+    return (sqlite.insert if conn.dialect.name == "sqlite" else postgresql.insert)(table)
+
+
+def begin_writing(conn: Connection) -> None:
+    driver: Any = conn.connection.driver_connection
+    if conn.dialect.name == "sqlite":
+        # A plain BEGIN that reads first fails at once if another writer got in between.
+        driver.execute("BEGIN IMMEDIATE")
+    else:
+        conn.exec_driver_sql(_BEGIN_POSTGRES)
 
 
 def _configure_sqlite(connection: sqlite3.Connection, _: object) -> None:
-    connection.executescript(f"""
-        PRAGMA journal_mode = {journal_mode(sqlite3.sqlite_version_info)};
+    _use_write_ahead_log(connection)
+    connection.executescript("""
         PRAGMA synchronous = FULL;
         PRAGMA fullfsync = ON;  -- On macOS a plain fsync stops at the drive's cache.
         PRAGMA foreign_keys = ON;
         PRAGMA secure_delete = ON;
+        PRAGMA journal_size_limit = 16000000;
     """)
 
 
-def _configure_postgres(connection: Any, _: object) -> None:
-    connection.execute(f"SET lock_timeout = '{WAIT_SECONDS}s'")
-    # A server tuned to answer before it has written would make our acknowledgements false.
-    connection.execute(
-        "SELECT set_config('synchronous_commit', 'on', false) "
-        "WHERE current_setting('synchronous_commit') = 'off'"
-    )
-    connection.commit()
+def _use_write_ahead_log(connection: sqlite3.Connection) -> None:
+    """With it no reader holds a writer up. `writers_lock` says what makes it safe."""
+    deadline = time.monotonic() + WAIT_SECONDS
+    while True:
+        try:
+            connection.execute("PRAGMA journal_mode = WAL")
+            return
+        except sqlite3.OperationalError as error:
+            # Of two processes that change the mode together, one is refused without a wait.
+            if error.sqlite_errorcode != sqlite3.SQLITE_BUSY or time.monotonic() > deadline:
+                raise
+            time.sleep(0.01)

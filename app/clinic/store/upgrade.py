@@ -1,15 +1,18 @@
-"""Brings a database up to this release, once, however many workers start together."""
+"""A database is brought up to this release once, however many workers start together."""
 
 from sqlalchemy import Connection, Engine, inspect
 
 from app.errors import Conflict
 from app.paths import MIGRATIONS
 
+WAIT_SECONDS = 3600
+"""A process waits this long for another to finish its migration."""
+
 _ADVISORY_LOCK = int.from_bytes(b"towerpat")
 
 
 def revisions() -> list[str]:
-    """Oldest first. They are read from the file names, as Alembic is slow to import."""
+    """Return them oldest first. They are read from file names, as Alembic is slow to import."""
     return sorted(file.name.partition("_")[0] for file in MIGRATIONS.glob("versions/[0-9]*.py"))
 
 
@@ -18,17 +21,19 @@ def require_known(revision: str | None) -> None:
         raise Conflict("This database is from a newer release of Towerpath. Upgrade Towerpath.")
 
 
-def to_latest(engine: Engine) -> None:
-    with engine.connect() as conn:
-        revision = _revision_of(conn)
+def is_latest(conn: Connection) -> bool:
+    revision = revision_of(conn)
     require_known(revision)
-    if revision == revisions()[-1]:
-        return
+    return revision == revisions()[-1]
+
+
+def to_latest(engine: Engine) -> None:
     try:
         with engine.begin() as conn:
             _lock(conn)
+            was_empty = revision_of(conn) is None
             migrate(conn)
-            if revision is not None:
+            if not was_empty:
                 _bring_derived_data_along(conn)
     finally:
         engine.dispose()  # That connection no longer checks foreign keys.
@@ -41,7 +46,7 @@ def _bring_derived_data_along(conn: Connection) -> None:
     upgrade_summaries(conn)
 
 
-def _revision_of(conn: Connection) -> str | None:
+def revision_of(conn: Connection) -> str | None:
     if not inspect(conn).has_table("alembic_version"):
         return None
     return conn.exec_driver_sql("SELECT version_num FROM alembic_version").scalar()
@@ -53,7 +58,8 @@ def _lock(conn: Connection) -> None:
         conn.exec_driver_sql("PRAGMA foreign_keys = OFF")
         conn.exec_driver_sql("BEGIN IMMEDIATE")
     else:
-        conn.exec_driver_sql("SET LOCAL lock_timeout = 0")  # The other's migration may be long.
+        conn.exec_driver_sql("BEGIN ISOLATION LEVEL READ COMMITTED")
+        conn.exec_driver_sql(f"SET LOCAL lock_timeout = '{WAIT_SECONDS}s'")
         conn.exec_driver_sql(f"SELECT pg_advisory_xact_lock({_ADVISORY_LOCK})")
 
 

@@ -9,6 +9,7 @@ from app.clinic import assessments, patients
 from app.clinic.fields import Items, Line, Page, Paging
 from app.clinic.patients import Patient, PatientFields
 from app.web.dependencies import Db, SignedIn
+from app.web.runtime.jobs import call_job
 
 router = APIRouter(prefix="/patients", tags=["Patients"])
 
@@ -52,7 +53,8 @@ def correct_patient(db: Db, caller: SignedIn, id: str, fields: PatientFields) ->
 @router.delete("/{id}", status_code=204, summary="Erase a patient")
 def erase_patient(db: Db, caller: SignedIn, id: str) -> None:
     """Removes the patient and all their assessments for good. Only an admin may."""
-    patients.erase(db, caller, id)
+    caller.require("admin")
+    call_job(patients.erase, db, caller, id)
 
 
 @router.get("/{id}/assessments", summary="List a patient's assessments")

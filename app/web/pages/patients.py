@@ -12,6 +12,7 @@ from app.clinic.patients import Patient, PatientFields
 from app.clinic.store.database import Database
 from app.errors import Conflict, InvalidInput
 from app.web.dependencies import Db, Field, SignedIn
+from app.web.runtime.jobs import call_job
 from app.web.templating import redirect, render
 
 router = APIRouter(prefix="/patients")
@@ -107,7 +108,7 @@ def erase(request: Request, db: Db, caller: SignedIn, id: str, code: Field = "")
     if patients.code_key(code) != patients.code_key(patients.get(db, caller, id).code):
         error = "Nothing was erased: the code that you typed is not this patient's."
         return patient_page(request, db, caller, id, InvalidInput.status, error=error)
-    patients.erase(db, caller, id)
+    call_job(patients.erase, db, caller, id)
     return redirect("/patients", "The patient and all their assessments are erased.")
 
 

@@ -41,7 +41,8 @@ class JobProcess:
         self._process.start()
         theirs.close()
         with suppress(psutil.Error):
-            lowly = psutil.BELOW_NORMAL_PRIORITY_CLASS if sys.platform == "win32" else 19
+            # It is only a little lower, since a job that holds the write lock must not starve.
+            lowly = psutil.BELOW_NORMAL_PRIORITY_CLASS if sys.platform == "win32" else 5
             psutil.Process(self._process.pid).nice(lowly)
 
     def begin(self, job: Job, db: Database, args: tuple[Any, ...], kwargs: dict[str, Any]) -> None:

@@ -14,8 +14,8 @@ from pathlib import Path
 from app.assessment.events import Gap, Note, Pause, Resume, Skip
 from app.clinic import assessments, patients, protocols
 from app.clinic.access import accounts, tokens
-from app.clinic.store import backup
 from app.clinic.store.database import Database
+from app.clinic.upkeep import backup
 from app.protocols import library
 from app.research.simulation.playing import SimulatedPatient
 from app.settings import Settings

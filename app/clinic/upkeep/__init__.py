@@ -1,0 +1,1 @@
+"""Keeping the stored data safe: checks of their content, backups and restores."""

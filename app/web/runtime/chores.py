@@ -1,0 +1,75 @@
+"""What a server does between requests, in a thread that mostly sleeps."""
+
+import logging
+import threading
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from datetime import timedelta
+
+from app.clinic.patients.storing import undo_unfinished
+from app.clinic.store import scrubbing
+from app.clinic.store.database import Database
+from app.clinic.upkeep import checking, health
+from app.errors import TowerpathError
+from app.protocols import library
+from app.web.runtime import jobs
+
+_log = logging.getLogger("towerpath")
+_SECONDS_BETWEEN_ROUNDS = 2
+_FIRST_CHECK_SECONDS = 300
+_IDLE_SECONDS = 60
+_WARM_MEGABYTES = 250
+
+
+@contextmanager
+def chores_running(db: Database) -> Iterator[None]:
+    stopping = threading.Event()
+    # The second thread may be busy for minutes, and PDFs should stay quick meanwhile.
+    for chores in (_tend_the_lanes, _tend_the_store):
+        threading.Thread(target=_repeat, args=(chores, db, stopping), daemon=True).start()
+    try:
+        yield
+    finally:
+        stopping.set()
+
+
+def _repeat(chores: Callable[[Database, float], None], db: Database, stop: threading.Event) -> None:
+    begun = time.monotonic()
+    while not stop.wait(_SECONDS_BETWEEN_ROUNDS):
+        try:
+            with suppress(
+                TowerpathError
+            ):  # The database has logged it, and the next round retries.
+                chores(db, time.monotonic() - begun)
+        except Exception:
+            _log.exception("chore failed")
+            stop.wait(_IDLE_SECONDS)
+
+
+def _tend_the_lanes(db: Database, uptime: float) -> None:
+    jobs.heavy.retire(_IDLE_SECONDS)
+    jobs.quick.retire(_IDLE_SECONDS, _WARM_MEGABYTES)
+    if jobs.quick.is_cold():
+        jobs.quick_job(prepare_for_reports, db)
+
+
+def _tend_the_store(db: Database, uptime: float) -> None:
+    undo_unfinished(db, idle_for=timedelta(seconds=30))
+    if scrubbing.is_due(db) and health.claim(db, "scrub", timedelta(seconds=_IDLE_SECONDS)):
+        scrubbing.scrub(db)
+    if uptime > _FIRST_CHECK_SECONDS and health.claim(db, "check", timedelta(days=1)):
+        report = jobs.call_job(checking.check, db)
+        db.met_damage = db.met_damage or report.file_is_damaged
+        if report.rebuilt or report.damaged:
+            fields = {"rebuilt": report.rebuilt, "damaged": report.damaged}
+            _log.error("damage found", extra={"fields": fields})
+
+
+def prepare_for_reports(db: Database) -> None:
+    """Load in the quick lane's process what the first PDF would otherwise wait for."""
+    from app.reports import content  # noqa: F401
+    from app.reports.formats import fonts, pdf  # noqa: F401
+
+    library.shipped(library.DEFAULT)
+    fonts.Typesetter().fonts()

@@ -1,0 +1,1 @@
+"""Fitting a norm to the scores of healthy people."""

@@ -1,0 +1,163 @@
+"""The penalised likelihood of smooth curves, its maximum, and its leave-one-out score."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from scipy.optimize import minimize
+from scipy.special import log_ndtr
+
+from app.norms.kinds.curves import PARAMETERS, Ruler
+from app.norms.kinds.shape import deviate, z_of
+from app.norms.people import Numbers
+
+_TOLERANCE = 0.05
+"""The optimiser stops within about this many standard errors of the maximum."""
+_WORST_LOSS = 15.0
+"""No one person who is left out counts for more nats than this in the choice of a model."""
+_LOG_ROOT_TWO_PI = 0.5 * np.log(2 * np.pi)
+
+
+class Observed:
+    """Scores as intervals, so that whole numbers, floors and ceilings need no special case."""
+
+    def __init__(self, ruler: Ruler, scores: Numbers) -> None:
+        self.edges, self.open_edges = ruler.edges(scores), ruler.open_edges(scores)
+
+    def losses(self, parameters: Numbers) -> Numbers:
+        """Returns minus the log of each score's probability."""
+        return -_log_between(z_of(self.edges, parameters) + self.open_edges)
+
+    def derivatives(self, parameters: Numbers) -> tuple[Numbers, Numbers, Numbers]:
+        """Returns the losses with their gradients and Hessians by the four parameters."""
+        z, first, second = deviate(self.edges, parameters)
+        bounds = z + self.open_edges
+        log_chance = _log_between(bounds)
+        weights = np.exp(np.minimum(-0.5 * bounds**2 - _LOG_ROOT_TWO_PI - log_chance, 50))
+        weights[1] *= -1
+        weighted = weights * first
+        gradient = weighted.sum(axis=1)
+        hessian = np.einsum("ijen,en->ijn", second, weights)
+        hessian -= np.einsum("ien,jen->ijn", weighted * z, first)
+        return -log_chance, gradient, hessian + gradient * gradient[:, None]
+
+
+def _log_between(z: Numbers) -> Numbers:
+    """Returns the log of the normal probability between two rows, from the nearer tail."""
+    near, far = log_ndtr(np.where(z[0] > 0, -z, z[::-1]))
+    between: Numbers = near + np.log(np.maximum(-np.expm1(far - near), 1e-300))
+    return between
+
+
+class Design(NamedTuple):
+    """The columns of all terms side by side, with those of one parameter together."""
+
+    columns: Numbers
+    widths: list[int]
+    """The number of columns of each parameter."""
+    prior_sd: Numbers
+
+
+class Maximum(NamedTuple):
+    coefficients: Numbers
+    covariance: Numbers
+    parameters: Numbers
+    left_out: Numbers
+    """Each person's four parameters as they would be had that person not been in the fit."""
+    loss: float
+    """The leave-one-out loss in nats, summed over the people."""
+    evidence_loss: float
+    """Minus the log of the marginal likelihood, by Laplace's approximation."""
+
+
+class _Expansion(NamedTuple):
+    value: float
+    gradient: Numbers
+    hessian: Numbers
+    parameters: Numbers
+    each_gradient: Numbers
+    each_hessian: Numbers
+
+
+class _Objective:
+    """Remembers its latest point, at which the optimiser asks for three things in turn."""
+
+    def __init__(self, observed: Observed, design: Design) -> None:
+        self.observed, self.columns = observed, design.columns
+        self.precision = design.prior_sd**-2.0
+        self.owner = np.repeat(np.arange(len(PARAMETERS)), design.widths)
+        self.membership = np.eye(len(PARAMETERS))[:, self.owner]
+        self._latest: tuple[bytes, _Expansion] | None = None
+
+    def at(self, coefficients: Numbers) -> _Expansion:
+        key = coefficients.tobytes()
+        if not self._latest or self._latest[0] != key:
+            self._latest = key, self._expand(coefficients)
+        return self._latest[1]
+
+    def _expand(self, coefficients: Numbers) -> _Expansion:
+        rows = self.columns.T
+        parameters = self.membership * coefficients @ rows
+        losses, first, second = self.observed.derivatives(parameters)
+        pull = self.precision * coefficients
+        blocks = [rows[self.owner == j] @ (second[j, self.owner] * rows).T for j in range(4)]
+        return _Expansion(
+            value=float(losses.sum() + pull @ coefficients / 2),
+            gradient=np.einsum("pn,pn->p", rows, first[self.owner]) + pull,
+            hessian=np.vstack(blocks) + np.diag(self.precision),
+            parameters=parameters,
+            each_gradient=first,
+            each_hessian=second,
+        )
+
+
+def maximise(observed: Observed, design: Design, start: Numbers) -> Maximum:
+    """Finds the most probable coefficients with SciPy's trust-region Newton method."""
+    objective = _Objective(observed, design)
+    # The optimiser works in rough standard errors, so that one tolerance suits every coefficient.
+    units = np.linalg.cholesky(_inverse(objective.at(start).hessian, objective.precision))
+
+    def at(steps: Numbers) -> _Expansion:
+        return objective.at(start + units @ steps)
+
+    options: Any = {"gtol": _TOLERANCE, "initial_trust_radius": 10.0, "maxiter": 100}
+    found = minimize(
+        lambda steps: at(steps).value,
+        np.zeros(len(start)),
+        jac=lambda steps: at(steps).gradient @ units,
+        hess=lambda steps: units.T @ at(steps).hessian @ units,
+        method="trust-exact",
+        options=options,
+    )
+    best = at(found.x)
+    covariance = _inverse(best.hessian, objective.precision)
+    left_out = best.parameters + _without_each(objective, best, covariance)
+    loss = np.minimum(observed.losses(left_out), observed.losses(best.parameters) + _WORST_LOSS)
+    shrinkage = np.log(design.prior_sd).sum() - np.linalg.slogdet(covariance).logabsdet / 2
+    return Maximum(
+        coefficients=start + units @ found.x,
+        covariance=covariance,
+        parameters=best.parameters,
+        left_out=left_out,
+        loss=float(loss.sum()),
+        evidence_loss=best.value + float(shrinkage),
+    )
+
+
+def _inverse(hessian: Numbers, precision: Numbers) -> Numbers:
+    """Inverts a Hessian, allowing no direction to be less certain than its prior."""
+    scale = np.outer(precision, precision) ** -0.5
+    values, vectors = np.linalg.eigh(hessian * scale)
+    values = np.maximum(np.abs(values), max(1, 1e-12 * values[-1]))
+    inverse: Numbers = vectors / values @ vectors.T * scale
+    return inverse
+
+
+def _without_each(objective: _Objective, best: _Expansion, covariance: Numbers) -> Numbers:
+    """Returns how each person's own parameters move when one Newton step leaves them out."""
+    rows = objective.columns.T
+    steps = covariance @ (rows * best.each_gradient[objective.owner])
+    moves = objective.membership @ (rows * steps)
+    own_curvature = np.einsum("in,ijn,jn->n", moves, best.each_hessian, moves)
+    leverage = own_curvature / np.maximum(np.sum(moves * best.each_gradient, axis=0), 1e-300)
+    lengthened: Numbers = moves / (1 - np.clip(leverage, 0, 0.9))
+    return lengthened

@@ -1,0 +1,1 @@
+"""Reading files of scores, and published tables, as people save them."""

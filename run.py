@@ -21,11 +21,11 @@ PYTHON = ENVIRONMENT / ("Scripts/python.exe" if os.name == "nt" else "bin/python
 LOCK = ROOT / "requirements.lock"
 
 
-def install_debian_package(name: str) -> None:
-    print(f"Installing the system package {name}.", file=sys.stderr)
+def install_debian_packages(*names: str) -> None:
+    print(f"Installing {' and '.join(names)} with apt.", file=sys.stderr)
     as_root = [] if os.geteuid() == 0 else ["sudo"]
     apt = [*as_root, "env", "DEBIAN_FRONTEND=noninteractive", "apt-get", "-qq"]
-    for action in (["update"], ["install", "-y", "--no-install-recommends", name]):
+    for action in (["update"], ["install", "-y", "--no-install-recommends", *names]):
         subprocess.run([*apt, *action], check=True, stdout=subprocess.DEVNULL)
 
 
@@ -37,7 +37,7 @@ def install_libraries(name: str, *options: str) -> None:
         return
     # Debian and Ubuntu ship Python without the means to install pip.
     if importlib.util.find_spec("ensurepip") is None:
-        install_debian_package("python3-venv")
+        install_debian_packages("python3-venv")
     print(f"Installing the {name} into {ENVIRONMENT}.", file=sys.stderr)
     venv.create(ENVIRONMENT, with_pip=True, symlinks=os.name != "nt")
     pip = [str(PYTHON), "-m", "pip", "install", "--quiet", "--constraint", LOCK.name]
@@ -52,7 +52,7 @@ def install_browser() -> None:
         return
     release = Path("/etc/os-release")
     if release.exists() and "ID=debian" in release.read_text().splitlines():
-        install_debian_package("chromium")
+        install_debian_packages("chromium", "libatomic1")  # The second is for Playwright's driver.
     else:
         install = ["-m", "playwright", "install", "--with-deps", "chromium"]
         subprocess.run([str(PYTHON), *install], check=True)

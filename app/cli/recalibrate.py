@@ -15,7 +15,7 @@ def recalibrate(name: str, protocol: str, clinic: str | None) -> None:
     from app.clinic.access import accounts
 
     with database() as db:
-        [offer] = recalibration.recalibrate(db, accounts.operator(db, clinic), protocol, name)
+        offer = recalibration.recalibrate(db, accounts.operator(db, clinic), protocol, name)
     click.echo(f"Added the protocol {offer.name}, version {offer.version}.")
 
 

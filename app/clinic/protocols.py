@@ -5,22 +5,26 @@ from typing import Any
 
 from pydantic import BaseModel, Field
 from sqlalchemy import Connection, Table, delete, select
-from sqlalchemy.dialects import postgresql, sqlite
 
 from app.assessment.flow import begin
 from app.assessment.scoring import result_of
 from app.assessment.setup import Setup
 from app.clinic import audit
 from app.clinic.access.caller import Caller
+from app.clinic.store import engines
 from app.clinic.store.database import Database, now
 from app.clinic.store.tables.records import assessments, clinic_protocols, protocol_copies
-from app.errors import Conflict, NotFound
+from app.errors import Conflict, NotFound, TooLarge
+from app.job_progress import step
 from app.protocols import library
 from app.protocols.schema import Protocol
 
+MOST_GOALS_TIMES_BOARDS = 500_000
+"""A model holds every board's distance from each goal, at about 120 bytes each."""
+
 _MOST_IN_MEMORY = 16
 _in_memory: dict[str, Protocol] = {}
-"""By digest, so an entry can never go stale."""
+"""They are kept by their digest, so an entry can never go stale."""
 
 
 class Offer(BaseModel):
@@ -33,7 +37,7 @@ class Offer(BaseModel):
 
 
 def available(db: Database, caller: Caller) -> list[Offer]:
-    """The default, the other shipped ones, then the clinic's own."""
+    """List the default protocol, the other shipped ones, and then the clinic's own."""
     caller.require("clinician", "researcher")
     query = select(clinic_protocols).filter_by(clinic_id=caller.clinic_id).order_by("name")
     with db.read() as conn:
@@ -43,7 +47,7 @@ def available(db: Database, caller: Caller) -> list[Offer]:
 
 
 def get(db: Database, caller: Caller, name: str, version: str | None = None) -> Protocol:
-    """As it would be given now, or in a version that one of the clinic's assessments pinned."""
+    """Return it as it would be given now, or in a version that the clinic has given."""
     caller.require("clinician", "researcher")
     if version is None:
         return _current(db, caller, name)
@@ -70,7 +74,7 @@ def _current(db: Database, caller: Caller, name: str) -> Protocol:
 
 
 def add(db: Database, caller: Caller, protocol: Protocol, replace: bool = False) -> Offer:
-    """Replacing one changes no assessment that was begun with it."""
+    """Add a protocol. Replacing one changes no assessment that was begun with it."""
     caller.require("admin")
     if protocol.name.casefold() in library.shipped_names():
         raise Conflict(f"{protocol.name} comes with Towerpath. Give yours another name.")
@@ -85,14 +89,30 @@ def add(db: Database, caller: Caller, protocol: Protocol, replace: bool = False)
     return offer
 
 
+def upload(db: Database, caller: Caller, data: bytes, replace: bool = False) -> Offer:
+    """Check a protocol file whole and add it. That builds its model, so it belongs in a job."""
+    caller.require("admin")
+    step("Checking the protocol")
+    outline = library.parse(data, build=False)
+    goals = len({name.partition(">")[2] for name in outline.problems})
+    boards = len(outline.space.successors)
+    if goals * boards > MOST_GOALS_TIMES_BOARDS:
+        raise TooLarge(
+            f"The protocol has {goals:,} goals among {boards:,} states. On a server, the one "
+            f"times the other may be at most {MOST_GOALS_TIMES_BOARDS:,}."
+        )
+    return add(db, caller, library.parse(data), replace)
+
+
 def remove(db: Database, caller: Caller, name: str) -> None:
-    """It can no longer be given. Assessments that were begun with it keep their copy."""
+    """Withdraw a protocol. Assessments that were begun with it keep their copy."""
     caller.require("admin")
     with db.write() as conn:
         version = _withdraw(conn, caller, name)
         if version is None:
             raise NotFound("The clinic has no such protocol of its own.")
         audit.record(conn, caller, "protocol.remove", subject=version)
+    _in_memory.pop(version, None)
 
 
 def pin(conn: Connection, protocol: Protocol) -> None:
@@ -102,23 +122,27 @@ def pin(conn: Connection, protocol: Protocol) -> None:
 
 
 def pinned(conn: Connection, version: str) -> Protocol:
+    """Return a stored protocol. Its model is built at its first use, after the transaction."""
     if (protocol := _in_memory.get(version)) is None:
         query = select(protocol_copies.c.text).filter_by(version=version)
-        protocol = library.parse(conn.execute(query).scalar_one())
+        protocol = library.parse(conn.execute(query).scalar_one(), build=False)
         _remember(version, protocol)
     return protocol
 
 
 def warm_up() -> None:
-    """Builds the default protocol's model now, and not while the first patient waits."""
+    """Build the default protocol's model now, and not while the first patient waits."""
     protocol = library.shipped(library.DEFAULT)
     result_of(protocol, begin(protocol, Setup(seed=0)).events)
     _remember(protocol.version, protocol)
 
 
 def _remember(version: str, protocol: Protocol) -> None:
+    """Keep a protocol that moves need. Any other may be large, and is read again when wanted."""
+    if not protocol.playable:
+        return
     if version not in _in_memory and len(_in_memory) >= _MOST_IN_MEMORY:
-        _in_memory.clear()
+        _in_memory.pop(list(_in_memory)[0], None)  # noqa: RUF015 (another thread may add one)
     _in_memory[version] = protocol
 
 
@@ -135,7 +159,6 @@ def _withdraw(conn: Connection, caller: Caller, name: str) -> str | None:
 
 
 def _insert_new(conn: Connection, table: Table, **values: Any) -> bool:
-    """False if the key is taken, which here does not end PostgreSQL's transaction."""
-    insert = sqlite.insert if conn.dialect.name == "sqlite" else postgresql.insert
-    statement = insert(table).values(values).on_conflict_do_nothing()
+    """Return False if the key is taken, which here does not end PostgreSQL's transaction."""
+    statement = engines.insert_for(conn, table).values(values).on_conflict_do_nothing()
     return bool(conn.execute(statement.execution_options(preserve_rowcount=True)).rowcount)

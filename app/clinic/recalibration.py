@@ -1,13 +1,13 @@
 """A protocol fitted again to a clinic's own assessments, which become its reference sample."""
 
 import re
-from collections.abc import Iterator
 from functools import cache
 
 from app.clinic import assessments, protocols
 from app.clinic.access.caller import Caller
 from app.clinic.store.database import Database
 from app.errors import Conflict, InvalidInput
+from app.job_progress import step
 from app.protocols.schema import Protocol
 from app.research.trails import Visit
 
@@ -15,7 +15,7 @@ _NAME = Protocol.model_fields["name"].metadata[0].pattern
 
 
 def check(db: Database, caller: Caller, base: str, name: str) -> Protocol:
-    """The protocol to start from, once nothing would refuse the new one after a long fit."""
+    """Return the protocol to start from, once nothing would refuse the new one after its fit."""
     caller.require("admin")
     protocol = protocols.get(db, caller, base)
     if not protocol.playable:
@@ -27,23 +27,25 @@ def check(db: Database, caller: Caller, base: str, name: str) -> Protocol:
     return protocol
 
 
-def recalibrate(db: Database, caller: Caller, base: str, name: str) -> Iterator[protocols.Offer]:
-    """Adds the new protocol beside the old one. It yields, so that it can run as a job."""
+def recalibrate(db: Database, caller: Caller, base: str, name: str) -> protocols.Offer:
+    """Fit the new protocol, and add it beside the old one."""
     from app.research.calibration import calibrate
 
     protocol = check(db, caller, base, name)
+    sample = _sample(db, caller, protocol)
+    step("Fitting the protocol")
     fitted = calibrate(
         protocol,
-        _sample(db, caller, protocol),
+        sample,
         name=name,
         source="the clinic's assessments",
         population=f"patients of {caller.clinic_name}",
     )
-    yield protocols.add(db, caller, fitted)
+    return protocols.add(db, caller, fitted)
 
 
 def _sample(db: Database, caller: Caller, base: Protocol) -> list[Visit]:
-    """Each patient's first completed assessment among those that were given as `base` is.
+    """Return each patient's first completed assessment among those given as `base` is.
 
     A retest is helped by practice, and other instructions change the scores.
     """

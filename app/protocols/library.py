@@ -1,6 +1,6 @@
 """Finding and reading protocols."""
 
-from functools import cache, lru_cache
+from functools import cache
 from pathlib import Path
 
 from pydantic import ValidationError
@@ -26,15 +26,15 @@ def shipped(name: str) -> Protocol:
     return parse((SHIPPED / f"{name}.json").read_bytes())
 
 
-@lru_cache(maxsize=32)
-def parse(data: str | bytes) -> Protocol:
+def parse(data: str | bytes, build: bool = True) -> Protocol:
+    """Read a protocol. One that was checked whole before need not `build` its model now."""
     if len(data) > MAX_PROTOCOL_BYTES:
         raise TooLarge(f"a protocol may have at most {MAX_PROTOCOL_BYTES:,} bytes")
     # Some Windows editors put a byte order mark first. Neither that nor their line ends
     # change a protocol's version.
     text = data if isinstance(data, str) else data.decode("utf-8-sig", errors="replace")
     try:
-        return Protocol.from_text(text.replace("\r\n", "\n"))
+        return Protocol.from_text(text.replace("\r\n", "\n"), build)
     except ValidationError as error:
         raise InvalidInput(f"the protocol is refused: {describe(error.errors())}") from error
     except InvalidInput as error:

@@ -3,7 +3,7 @@
 from functools import cached_property
 from typing import Annotated, Literal, Self
 
-from pydantic import Field, model_validator
+from pydantic import Field, ValidationInfo, model_validator
 
 from app.errors import InvalidInput
 from app.inference.knowledge import Domain
@@ -11,7 +11,7 @@ from app.models.families import FAMILIES, AnyParameters
 from app.models.family import Model, Reach
 from app.models.parts import Part, StopRules, digest
 from app.protocols.parts import Administration, Calibration, Graph, Pacing, Problems, Prose
-from app.puzzles.space import ProblemSpace
+from app.puzzles.space import Problem, ProblemSpace
 from app.puzzles.towers import LONDON, hanoi
 
 Puzzle = Literal["london", "hanoi-3", "hanoi-4", "hanoi-5"]
@@ -63,8 +63,9 @@ class Protocol(Part):
         return Reach(self.administration.trial_ends == "goal", self.administration.extra_moves)
 
     @classmethod
-    def from_text(cls, text: str) -> Self:
-        protocol = cls.model_validate_json(text)
+    def from_text(cls, text: str, build: bool = True) -> Self:
+        """Without `build` only the form is checked, and the model is built at its first use."""
+        protocol = cls.model_validate_json(text, context={"build": build})
         vars(protocol)["text"] = text
         return protocol
 
@@ -87,8 +88,13 @@ class Protocol(Part):
         return self.model.scale_identity()
 
     @property
+    def problem_count(self) -> int:
+        """This is the size of the domain, which is not built for it."""
+        return len({self.space.canonical(Problem.parse(name)) for name in self.problems})
+
+    @property
     def playable(self) -> bool:
-        return self.space is LONDON
+        return self.puzzle == "london"
 
     @property
     def is_draft(self) -> bool:
@@ -101,7 +107,9 @@ class Protocol(Part):
         )
 
     @model_validator(mode="after")
-    def _can_be_given(self) -> Self:
+    def _can_be_given(self, info: ValidationInfo) -> Self:
+        if info.context and not info.context["build"]:
+            return self
         for name in self.administration.practice:
             self.space.problem(name)
         for name in self.sequence:

@@ -54,11 +54,15 @@ class GoalSpace:
     closer: Mapping[Board, tuple[Board, ...]]
 
     def solution_paths(self, start: Board) -> Iterator[Path]:
-        if start == self.goal:
-            yield (start,)
-        for board in self.closer[start]:
-            for rest in self.solution_paths(board):
-                yield (start, *rest)
+        # A path may be longer than Python lets a function recurse.
+        path: list[Board] = []
+        waiting = [start]
+        while waiting:
+            board = waiting.pop()
+            path[self.distance[start] - self.distance[board] :] = [board]
+            if board == self.goal:
+                yield tuple(path)
+            waiting.extend(reversed(self.closer[board]))
 
     def boards_on_the_way(self, start: Board) -> list[Board]:
         """Every board of every solution path from `start`, which comes first."""

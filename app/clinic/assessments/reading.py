@@ -1,20 +1,22 @@
 """What an assessment has shown. All but the log is free of names, dates and free text."""
 
+import logging
 from datetime import datetime
 from typing import Annotated
 
 from pydantic import BaseModel, Field
 from sqlalchemy import Connection, Row, select
 
-from app.assessment.events import EVENT, Event, Move
+from app.assessment.events import Event, Move
 from app.assessment.rereading import StoredResult, is_read_anew, reader_of, reading_of
 from app.assessment.result import Estimate, Result
 from app.assessment.scoring import current_estimate, result_of
 from app.clinic import audit, protocols
 from app.clinic.access.caller import Caller
-from app.clinic.assessments.state import events_of, load
+from app.clinic.assessments.state import event_from, events_of, load
 from app.clinic.fields import as_id, no_such
 from app.clinic.pseudonyms import Pseudonyms
+from app.clinic.store.columns import DamagedData
 from app.clinic.store.database import Database
 from app.clinic.store.tables import records
 from app.clinic.store.tables.access import users
@@ -33,7 +35,12 @@ Outcome = str | list[Event]
 
 
 def stored_result(conn: Connection, id: str) -> str | None:
-    return conn.scalar(select(records.results.c.body).filter_by(assessment_id=id))
+    """A damaged result counts as none, so that the log gives it again until it is rebuilt."""
+    try:
+        return conn.scalar(select(records.results.c.body).filter_by(assessment_id=id))
+    except DamagedData:
+        logging.getLogger("towerpath").error("result damaged", extra={"fields": {"assessment": id}})
+        return None
 
 
 def outcome_of(conn: Connection, id: str) -> Outcome:
@@ -70,7 +77,7 @@ def entries_of(conn: Connection, id: str) -> list[LogEntry]:
         .order_by(events.c.position)
     )
     return [
-        LogEntry(position=position, at=at, user=user, event=EVENT.validate_json(body))
+        LogEntry(position=position, at=at, user=user, event=event_from(body, id))
         for position, at, user, body in rows
     ]
 

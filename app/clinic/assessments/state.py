@@ -3,11 +3,11 @@
 The statements are built once, because every move runs them.
 """
 
-import zlib
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
+from pydantic import ValidationError
 from sqlalchemy import Connection, bindparam, func, insert, select, update
 
 from app.assessment.events import EVENT, DeviceEvent, Event, ExaminerEvent, Note
@@ -19,6 +19,7 @@ from app.assessment.setup import Setup
 from app.clinic import protocols
 from app.clinic.access.caller import Caller
 from app.clinic.fields import as_id, no_such
+from app.clinic.store.columns import DamagedData
 from app.clinic.store.database import now
 from app.clinic.store.tables.records import assessments, estimates, events, results
 from app.errors import InvalidInput
@@ -58,16 +59,24 @@ def load(conn: Connection, caller: Caller, id: str) -> State:
     if row is None or (caller.role == "device" and caller.assessment_id != id):
         raise no_such("assessment")
     version, setup, progress = row
-    return State(
-        id,
-        protocols.pinned(conn, version),
-        Setup.model_validate_json(setup),
-        Progress.model_validate_json(progress),
-    )
+    protocol = protocols.pinned(conn, version)
+    try:
+        return State(
+            id, protocol, Setup.model_validate_json(setup), Progress.model_validate_json(progress)
+        )
+    except ValidationError:
+        raise DamagedData(f"Assessment {id} is damaged.") from None
 
 
 def events_of(conn: Connection, id: str) -> list[Event]:
-    return [EVENT.validate_json(body) for body in conn.scalars(_LOG, {"id": id}).all()]
+    return [event_from(body, id) for body in conn.scalars(_LOG, {"id": id}).all()]
+
+
+def event_from(body: str, id: str) -> Event:
+    try:
+        return EVENT.validate_json(body)
+    except ValidationError:
+        raise DamagedData(f"The log of assessment {id} is damaged.") from None
 
 
 def save(conn: Connection, caller: Caller, id: str, step: Advance) -> bool:
@@ -124,7 +133,7 @@ def upgrade_summaries(conn: Connection) -> None:
     ended = select(*assessments.c["id", "protocol_version", "summary"])
     for id, version, summary in conn.execute(ended.where(assessments.c.summary.is_not(None))).all():
         # One damaged record must not keep the clinic from all the others.
-        with suppress(ValueError, zlib.error, InvalidInput):
+        with suppress(ValueError, DamagedData, InvalidInput):
             if summary and "rules" not in summary:
                 _summarise_anew(conn, id, protocols.pinned(conn, version))
 

@@ -17,14 +17,14 @@ from app.sheets.reading import is_workbook
 from app.sheets.writing import Format
 from app.web.dependencies import Config, Db, SignedIn
 from app.web.downloads import Download, documented
-from app.web.runtime.jobs import run_job
+from app.web.runtime.jobs import run_job, run_quick_job
 
 P = ParamSpec("P")
 T = TypeVar("T")
 
 router = APIRouter(tags=["Files"])
 
-# Scoring so few rows takes less time than starting a process.
+# So few rows need not wait for a place among the long jobs.
 _SMALL_FILE_BYTES = 10_000
 _TABLE = "Default: every table in xlsx, the results in CSV."
 
@@ -39,7 +39,7 @@ def scoring(
 ) -> Generator[T]:
     caller.require("clinician", "researcher")
     if len(data) <= _SMALL_FILE_BYTES and not is_workbook(data):
-        yield from job(db, caller, data, *args, **kwargs)
+        yield from run_quick_job(job, db, caller, data, *args, **kwargs)
     else:
         yield from run_job(job, db, caller, data, *args, **kwargs)
 

@@ -7,11 +7,10 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from app.clinic import protocols, recalibration
 from app.clinic.fields import Items
-from app.protocols import library
 from app.protocols.json_schema import json_schema
 from app.protocols.schema import Protocol
 from app.web.dependencies import Db, SignedIn
-from app.web.runtime.jobs import run_job
+from app.web.runtime.jobs import call_job
 
 router = APIRouter(tags=["Protocols"])
 
@@ -49,7 +48,7 @@ def upload_protocol(
 ) -> protocols.Offer:
     """Only an admin may. It is checked whole, and a 422 says why it is refused."""
     caller.require("admin")
-    return protocols.add(db, caller, library.parse(file), replace)
+    return call_job(protocols.upload, db, caller, file, replace)
 
 
 @router.post("/protocols/{name}/recalibrations", status_code=201, summary="Recalibrate a protocol")
@@ -58,8 +57,7 @@ def recalibrate_protocol(
 ) -> protocols.Offer:
     """Adds a copy fitted to the clinic's assessments. Only an admin may. It can take minutes."""
     recalibration.check(db, caller, name, new.name)
-    [offer] = run_job(recalibration.recalibrate, db, caller, name, new.name)
-    return offer
+    return call_job(recalibration.recalibrate, db, caller, name, new.name)
 
 
 @router.get("/protocol-schema", summary="Read the JSON Schema of a protocol file")

@@ -112,6 +112,17 @@ def run_job(
     return _run(heavy, job, db, args, kwargs)
 
 
+def run_quick_job(
+    job: Callable[Concatenate[Database, P], Iterable[T]],
+    db: Database,
+    /,
+    *args: P.args,
+    **kwargs: P.kwargs,
+) -> Generator[T]:
+    """Yield what a short job yields. It never waits behind a long one."""
+    return _run(quick, job, db, args, kwargs)
+
+
 def call_job(
     job: Callable[Concatenate[Database, P], T], db: Database, /, *args: P.args, **kwargs: P.kwargs
 ) -> T:

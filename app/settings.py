@@ -10,6 +10,7 @@ from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
 from app.errors import InvalidInput, describe
 from app.private_files import make_private
+from app.urls import is_protected
 
 Names = Annotated[tuple[str, ...], NoDecode]
 Location = Annotated[Path, AfterValidator(lambda path: path.expanduser().absolute())]
@@ -41,6 +42,15 @@ class Settings(BaseSettings):
     log_level: Literal["debug", "info", "warning", "error"] = "info"
     metrics_token: str | None = Field(default=None, min_length=20, repr=False)
 
+    fhir_url: HttpUrl | None = None
+    """Signed reports are delivered to the FHIR server with this base address."""
+    fhir_token: str | None = Field(default=None, pattern=r"^[!-~]+$", repr=False)
+    fhir_token_url: HttpUrl | None = None
+    """Instead of a fixed token, one is fetched from here with the client's ID and secret."""
+    fhir_client_id: str | None = None
+    fhir_client_secret: str | None = Field(default=None, repr=False)
+    fhir_scope: str | None = None
+
     demo: bool = False
     """Set by `towerpath demo`, so that every page says that its patients are simulated."""
 
@@ -61,6 +71,13 @@ class Settings(BaseSettings):
             raise ValueError(
                 "must be https:// and a host with no path, as in https://tower.example"
             )
+        return url
+
+    @field_validator("fhir_url", "fhir_token_url")
+    @classmethod
+    def _protected(cls, url: HttpUrl | None) -> HttpUrl | None:
+        if url and (not is_protected(url) or url.query or url.fragment or url.username):
+            raise ValueError("must be an https:// address without a query or a password")
         return url
 
     @classmethod

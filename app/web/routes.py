@@ -23,7 +23,7 @@ from app.web.pages import (
     report,
     signing,
 )
-from app.web.pages.access import account, admin, open_tabs, sign_in, two_step
+from app.web.pages.access import account, admin, open_tabs, sign_in, sign_on, two_step
 from app.web.pages.bedside import console, hand_over, pairing, play
 from app.web.runtime import health
 from app.web.security import csrf
@@ -57,6 +57,7 @@ _PAGES = (
     protocols,
     report,
     sign_in,
+    sign_on,
     signing,
     two_step,
 )

@@ -75,6 +75,10 @@ async def _lifespan(app: FastAPI) -> AsyncIterator[None]:
             from app.web.runtime.chores import chores_running
 
             stack.enter_context(chores_running(app.state.db))
+        if app.state.settings.fhir_url:
+            from app.reports.signing.delivery import sending
+
+            stack.enter_context(sending(app.state.db, app.state.settings))
         yield
 
 

@@ -117,5 +117,7 @@ def test_each_caller_reaches_its_routes_and_no_others(
     for who, method, route, *ended in sorted(ROUTES, key=len):
         if ended:
             clinic.end_assessment()
+        if "signed" in ended:
+            clinic.sign_report()
         faults += [f"{method} {route} {f}" for f in faults_of(clinic, kind, who, method, route)]
     assert not faults, "\n".join(faults)

@@ -14,6 +14,7 @@ from app.protocols.library import shipped
 from app.web.security import cookies
 from tests.support.access import another_browser, csrf_token, signed_in_as
 from tests.support.records import API, add_patient, played
+from tests.support.signing import signed
 
 IDENTIFYING = ("Code-7Q", "Simulated Patient", "1957-03-09", "9 Mar 1957", "private remark")
 PROTOCOL = "only-in-this-clinic"
@@ -58,6 +59,9 @@ class Clinic:
             stop = Stop(reason=IDENTIFYING[-1])
             assessments.examine(self.db, self.staff["admin"], self.assessment, stop)
 
+    def sign_report(self):
+        signed(self.db, self.staff["admin"], self.assessment)
+
     def browser_of(self, kind):
         who, _, how = kind.partition(" ")
         browser = another_browser(self.client)
@@ -85,7 +89,7 @@ class Clinic:
         }
         id = ids.get(route.partition("/{id}")[0].rpartition("/")[2], self.assessment)
         body = {} if method in ("GET", "DELETE") else self._body(route)
-        path = route.format(id=id, name=PROTOCOL)
+        path = route.format(id=id, name=PROTOCOL, version=1)
         return browser.request(method, path, follow_redirects=False, **body)
 
     def _body(self, route):
@@ -115,6 +119,7 @@ class Clinic:
             "events": event | {"kind": "gap", "cause": "focus", "duration_ms": 500},
             "clock": {"trial": 1, "time_ms": 9000, "running": False},
             "actions": {"kind": "pause"},
+            "signatures": {"fingerprint": "0" * 64},
             "void": {"reason": "Tired"},
             "comments": {"text": "Tired"},
             "search": {"text": ""},

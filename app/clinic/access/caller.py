@@ -25,6 +25,8 @@ class Caller:
     session_id: str | None = None
     """Set in a browser; an API token and a command have none."""
     address: str | None = None
+    by_provider: bool = False
+    """The account signs in through its clinic's identity provider, and has no password."""
 
     def may(self, *roles: Role) -> bool:
         """An admin can also do what a clinician does."""

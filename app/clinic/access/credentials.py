@@ -1,6 +1,7 @@
 """From what a request presents to who is asking. Nothing is cached, so revoking works at once."""
 
 from dataclasses import dataclass, field
+from datetime import timedelta
 from typing import Any
 
 from sqlalchemy import Connection, Row, bindparam, select
@@ -13,6 +14,8 @@ from app.clinic.store.tables.records import assessments
 from app.errors import Forbidden, NotSignedIn
 
 DEVICE_NAME = "Patient's device"
+# A provider does not tell us when someone leaves, so their tokens must not outlast its word.
+_VOUCHED_FOR = timedelta(days=30)
 
 
 @dataclass(frozen=True, slots=True)
@@ -86,9 +89,12 @@ def admit(holder: Row[Any], address: str | None) -> Caller:
             holder.clinic_id, "device", None, DEVICE_NAME, holder.assessment_id, address=address
         )
     if holder.kind == "token":
+        if holder.identity and now() - holder.authenticated_at > _VOUCHED_FOR:
+            raise NotSignedIn("This token works again once its owner has signed in.")
         return caller_of(holder, address)
     caller = caller_of(holder, address, holder.secret_id)
-    if holder.requires_totp and not holder.totp_secret:
+    # With single sign-on, the second step is the provider's job.
+    if holder.requires_totp and not (holder.totp_secret or holder.identity):
         raise TotpRequired(caller)
     return caller
 
@@ -106,6 +112,7 @@ def caller_of(
         time_zone=account.time_zone,
         session_id=session_id,
         address=address,
+        by_provider=account.identity is not None,
     )
 
 

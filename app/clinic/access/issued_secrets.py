@@ -15,6 +15,7 @@ Kind = Literal[
     "session",
     "locked",  # A session whose browser is in a patient's hands.
     "awaiting_code",  # A session that has shown its password but not its second step.
+    "sign_on",  # A browser that has gone to an identity provider, and has yet to return.
     "device",
     "pairing",
     "link",  # The lasting link that opens a schedule of sessions.

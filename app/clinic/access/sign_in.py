@@ -1,4 +1,4 @@
-"""Proving who you are: signing in, the second step, unlocking, and confirming a change."""
+"""People prove who they are when they sign in, unlock a device or confirm a change."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from datetime import timedelta
 from typing import Any
 
-from sqlalchemy import Connection, Row, update
+from sqlalchemy import Connection, Row, select, update
 
 from app.clinic import audit
 from app.clinic.access import accounts, issued_secrets, passwords, sessions, throttle, totp
@@ -15,11 +15,12 @@ from app.clinic.access.credentials import Credential, account_of, caller_of, req
 from app.clinic.access.throttle import Limit
 from app.clinic.store.columns import now
 from app.clinic.store.database import Database
-from app.clinic.store.tables.access import users
+from app.clinic.store.tables.access import secrets, users
 from app.errors import InvalidInput, NotSignedIn
 from app.settings import Settings
 
 _SECOND_STEP = timedelta(minutes=5)
+_JUST_NOW = timedelta(minutes=5)
 _TIMED_OUT = "That took too long. Sign in again."
 
 
@@ -94,22 +95,42 @@ def with_code(
 def unlock(
     db: Database, settings: Settings, browser: Credential, password: str
 ) -> tuple[Admission, str | None]:
-    """Take a browser back from the patient. Also returns the assessment that they were given."""
+    """This takes a browser back from the patient, and also returns their assessment's id."""
     account = waiting(db, browser, "locked")
     _check(db, account, browser.address, "unlock", password, browser.session)
     with db.write() as conn:
-        locked = issued_secrets.take(conn, browser.session, "locked")
-        if locked is None:
-            raise NotSignedIn(_TIMED_OUT)
-        device = issued_secrets.take(conn, browser.device, "device")
-        id = device.assessment_id if device else None
-        audit.record(conn, caller_of(account, browser.address), "unlock.accepted", id)
-        secret = sessions.begin(conn, settings, account.id, locked.label, locked.created_at)
-    return Admission(secret), id
+        return _unlocked(conn, settings, browser, account)
+
+
+def with_provider(
+    conn: Connection, settings: Settings, browser: Credential, device: str, account: Row[Any]
+) -> tuple[Admission, str | None]:
+    """The provider has just authenticated this account. That also unlocks its locked browser."""
+    locked = issued_secrets.find(conn, browser.session, "locked")
+    if locked and locked.user_id == account.id:
+        return _unlocked(conn, settings, browser, account)
+    _forget(conn, browser)
+    caller = caller_of(account, browser.address)
+    audit.record(conn, caller, "sign_in.accepted", detail="single sign-on")
+    return Admission(sessions.begin(conn, settings, account.id, device, now())), None
+
+
+def _unlocked(
+    conn: Connection, settings: Settings, browser: Credential, account: Row[Any]
+) -> tuple[Admission, str | None]:
+    locked = issued_secrets.take(conn, browser.session, "locked")
+    if locked is None:
+        raise NotSignedIn(_TIMED_OUT)
+    device = issued_secrets.take(conn, browser.device, "device")
+    id = device.assessment_id if device else None
+    audit.record(conn, caller_of(account, browser.address), "unlock.accepted", id)
+    return Admission(
+        sessions.begin(conn, settings, account.id, locked.label, locked.created_at)
+    ), id
 
 
 def waiting(db: Database, browser: Credential, kind: issued_secrets.Kind) -> Row[Any]:
-    """The account whose session in this browser is locked, or awaits its code."""
+    """This finds the account whose session in this browser is locked, or awaits its code."""
     with db.read() as conn:
         session = issued_secrets.find(conn, browser.session, kind)
         if session is None:
@@ -123,6 +144,18 @@ def confirm(db: Database, caller: Caller, password: str) -> None:
     with db.read() as conn:
         account = account_of(conn, caller.user_id)
     _check(db, account, caller.address, "confirm", password, caller.session_id)
+
+
+def confirm_in_any_way(db: Database, caller: Caller, password: str) -> None:
+    """An account that has no password confirms a change by having just signed in."""
+    if not caller.by_provider:
+        return confirm(db, caller, password)
+    require_browser(caller)
+    with db.read() as conn:
+        began = conn.scalar(select(secrets.c.created_at).filter_by(id=caller.session_id))
+    if began is None or now() - began > _JUST_NOW:
+        raise InvalidInput("Sign in again first, and then do this within five minutes.")
+    return None
 
 
 def change_password(db: Database, caller: Caller, current: str, new: str) -> None:

@@ -10,6 +10,7 @@ from app.clinic import audit
 from app.clinic.access import accounts, issued_secrets, totp
 from app.clinic.access.caller import AccountRole, Caller
 from app.clinic.access.credentials import account_of, require_browser
+from app.clinic.sign_on.providers import provider_in
 from app.clinic.store.columns import UtcDateTime, now
 from app.clinic.store.database import Database
 from app.clinic.store.tables.access import audit_log, clinics, secrets, users
@@ -33,6 +34,7 @@ class Account:
     role: AccountRole
     standing: Standing
     has_totp: bool
+    by_provider: bool
 
     @classmethod
     def of(cls, row: Row[Any]) -> "Account":
@@ -41,7 +43,7 @@ class Account:
             standing = "disabled"
         elif row.password_hash or row.identity:
             standing = "active"
-        return cls(row.id, row.name, row.role, standing, bool(row.totp_secret))
+        return cls(row.id, row.name, row.role, standing, bool(row.totp_secret), bool(row.identity))
 
     @property
     def active(self) -> bool:
@@ -110,6 +112,8 @@ def reset(db: Database, caller: Caller, id: str) -> str:
         account = _colleague(conn, caller, id)
         if not account.active:
             raise Conflict(f"The account of {account.name} is disabled. Enable it first.")
+        if account.by_provider and provider_in(conn, caller.clinic_id):
+            raise Conflict(f"{account.name} uses single sign-on. Reset their access there.")
         start_over(conn, id, None)
         audit.record(conn, caller, "account.reset", id, account.name)
         return _invitation(conn, id)
@@ -141,15 +145,22 @@ def remove(db: Database, caller: Caller, id: str) -> None:
 
 def start_over(conn: Connection, id: str, password_hash: str | None) -> None:
     """Ends all that proved the account, except for a test that a patient is taking."""
-    conn.execute(update(users).filter_by(id=id).values(password_hash=password_hash))
+    conn.execute(update(users).filter_by(id=id).values(password_hash=password_hash, identity=None))
     totp.clear(conn, id)
-    _revoke_access(conn, id)
+    revoke_access(conn, id)
 
 
-def _revoke_access(conn: Connection, id: str) -> None:
+def revoke_access(conn: Connection, id: str) -> None:
     issued_secrets.revoke(
         conn, *issued_secrets.BROWSER_KINDS, "token", "invitation", "pairing", user_id=id
     )
+
+
+def require_local_admin(conn: Connection, clinic_id: str) -> None:
+    """Called after a change, this undoes one that leaves no way in while the provider is down."""
+    local = select(users.c.id).filter_by(clinic_id=clinic_id, role="admin", active=True)
+    if conn.execute(local.where(users.c.password_hash.is_not(None))).first() is None:
+        raise Conflict("The clinic must keep one admin who has a Towerpath password.")
 
 
 def _invitation(conn: Connection, id: str) -> str:
@@ -166,7 +177,11 @@ def _invitation(conn: Connection, id: str) -> str:
 def set_role(db: Database, caller: Caller, id: str, role: AccountRole) -> None:
     with db.write() as conn:
         account = _colleague(conn, caller, id)
+        if account.by_provider:
+            raise Conflict(f"The role of {account.name} comes from their groups at the provider.")
         conn.execute(update(users).filter_by(id=id).values(role=role))
+        if caller.by_provider:
+            require_local_admin(conn, caller.clinic_id)
         audit.record(conn, caller, "account.change_role", id, f"{account.name}, {role}")
 
 
@@ -175,7 +190,9 @@ def set_active(db: Database, caller: Caller, id: str, active: bool) -> None:
         account = _colleague(conn, caller, id)
         conn.execute(update(users).filter_by(id=id).values(active=active))
         if not active:
-            _revoke_access(conn, id)
+            if caller.by_provider and not account.by_provider:
+                require_local_admin(conn, caller.clinic_id)
+            revoke_access(conn, id)
             issued_secrets.revoke(conn, "device", user_id=id)
         action = "account.enable" if active else "account.disable"
         audit.record(conn, caller, action, id, account.name)

@@ -21,6 +21,7 @@ def _page(
         found=oversight.page(db, caller, page),
         waiting=oversight.waiting(db, caller),
         system=oversight.identifier_system(db, caller),
+        destination=request.app.state.settings.fhir_url,
         **typed,
     )
 

@@ -6,6 +6,7 @@ from app.clinic.access.credentials import Credential
 
 SESSION = "towerpath_session"
 DEVICE = "towerpath_device"
+SIGN_ON = "towerpath_sign_on"
 CSRF = "towerpath_csrf"
 NOTICE = "towerpath_notice"
 # Holds no secret, and is the only one that scripts can read: open tabs go blank on seeing it.

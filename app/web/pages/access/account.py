@@ -5,6 +5,7 @@ from typing import Annotated, Any
 from fastapi import APIRouter, Form, Request, Response
 
 from app.clinic.access import sessions, sign_in, tokens
+from app.clinic.sign_on import providers
 from app.errors import InvalidInput, TooManyRequests
 from app.web.dependencies import Db, Field, SignedIn
 from app.web.security.resending import Sent
@@ -15,7 +16,8 @@ router = APIRouter(prefix="/account")
 
 @router.get("")
 def account(request: Request, db: Db, caller: SignedIn) -> Response:
-    return render(request, "access/account.html", sessions=sessions.of_caller(db, caller))
+    browsers, provider = sessions.of_caller(db, caller), providers.offered(db).get(caller.clinic_id)
+    return render(request, "access/account.html", sessions=browsers, provider=provider)
 
 
 @router.post("/password")
@@ -53,7 +55,7 @@ def make_token(
 ) -> Response:
     try:
         with form.only_once(caller):
-            sign_in.confirm(db, caller, password)
+            sign_in.confirm_in_any_way(db, caller, password)
             token = tokens.create(db, caller, label, days)
     except (InvalidInput, TooManyRequests) as error:
         typed: dict[str, Any] = {"label": label, "days": days}

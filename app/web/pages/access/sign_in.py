@@ -6,6 +6,7 @@ from urllib.parse import urlencode
 from fastapi import APIRouter, Request, Response
 
 from app.clinic.access import accounts, sign_in
+from app.clinic.sign_on import providers
 from app.errors import Conflict, InvalidInput, TooManyRequests
 from app.web.dependencies import Config, Db, Field, Presented
 from app.web.security import browsers, cookies
@@ -14,21 +15,22 @@ from app.web.templating import redirect, render, render_refused
 router = APIRouter()
 
 
-def _on_this_site(path: str) -> str:
+def on_this_site(path: str) -> str:
     return path if re.fullmatch(r"(/[\w.-]+)+", path, re.ASCII) else "/"
 
 
 def _admit(request: Request, admission: sign_in.Admission, next: str) -> Response:
     if admission.needs_code:
-        response = redirect(f"/sign-in/code?{urlencode({'next': _on_this_site(next)})}")
+        response = redirect(f"/sign-in/code?{urlencode({'next': on_this_site(next)})}")
         cookies.put(request, response, cookies.SESSION, admission.session)
         return response
-    return browsers.open_account(request, redirect(_on_this_site(next)), admission.session)
+    return browsers.open_account(request, redirect(on_this_site(next)), admission.session)
 
 
 @router.get("/sign-in")
 def sign_in_form(request: Request, db: Db, next: str = "/") -> Response:
-    return render(request, "access/sign_in.html", next=next, no_accounts=accounts.none_yet(db))
+    offers = {"providers": providers.offered(db), "no_accounts": accounts.none_yet(db)}
+    return render(request, "access/sign_in.html", 200, next=next, **offers)
 
 
 @router.post("/sign-in")
@@ -45,7 +47,8 @@ def sign_in_with_password(
     try:
         admission = sign_in.with_password(db, settings, browser, device, name, password)
     except (InvalidInput, TooManyRequests) as error:
-        return render_refused(request, "access/sign_in.html", error, name=name, next=next)
+        again = {"name": name, "next": next, "providers": providers.offered(db)}
+        return render_refused(request, "access/sign_in.html", error, **again)
     return _admit(request, admission, next)
 
 

@@ -8,6 +8,8 @@ from app.assessment.events import CouldNotSolve, Count, Resume, Skip
 from app.clinic import assessments
 from app.clinic.access import pairing, sign_in
 from app.clinic.access.caller import Caller
+from app.clinic.access.credentials import Credential
+from app.clinic.sign_on import providers
 from app.clinic.store.database import Database
 from app.errors import InvalidInput, NotSignedIn, TooManyRequests
 from app.languages import DEFAULT, in_language
@@ -45,17 +47,22 @@ def _in_patients_language(db: Database, device: Caller | None) -> dict[str, obje
     return in_language(assessments.language(db, device, id) if device and id else DEFAULT)
 
 
+def _owner(db: Database, browser: Credential) -> dict[str, object]:
+    """This says whose account is locked, and which provider unlocks it if no password does."""
+    account = sign_in.waiting(db, browser, "locked")
+    provider = account.identity and providers.offered(db).get(account.clinic_id)
+    return {"name": account.name, "provider": provider, "clinic_id": account.clinic_id}
+
+
 @router.get("/unlock")
 def unlock_form(request: Request, db: Db, browser: Presented, caller: MaybeSignedIn) -> Response:
     if caller and caller.role != "device":
         return redirect("/")
     try:
-        name = sign_in.waiting(db, browser, "locked").name
+        owner = _owner(db, browser)
     except NotSignedIn:
         return redirect(f"/sign-in?next=/assessments/{caller.assessment_id}" if caller else "/")
-    return render(
-        request, "access/unlock.html", 200, name=name, **_in_patients_language(db, caller)
-    )
+    return render(request, "access/unlock.html", 200, **owner, **_in_patients_language(db, caller))
 
 
 @router.post("/unlock")
@@ -70,9 +77,8 @@ def unlock(
     try:
         admission, id = sign_in.unlock(db, settings, browser, password)
     except (InvalidInput, TooManyRequests) as error:
-        name = sign_in.waiting(db, browser, "locked").name
         words = _in_patients_language(db, caller)
         words["throttled"] = isinstance(error, TooManyRequests)
-        return render_refused(request, "access/unlock.html", error, name=name, **words)
+        return render_refused(request, "access/unlock.html", error, **_owner(db, browser), **words)
     onwards = redirect(f"/assessments/{id}" if id else "/")
     return browsers.open_account(request, onwards, admission.session)

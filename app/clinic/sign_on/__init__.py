@@ -1,0 +1,1 @@
+"""Single sign-on through a clinic's own OpenID Connect provider."""

@@ -45,15 +45,15 @@ Comments = Annotated[str, Field(max_length=10_000), AfterValidator(_paragraphs)]
 
 
 def checked(name: str, kind: TypeAdapter[Item], value: object) -> Item:
-    """For an argument that comes from a form, and not in a model that has checked it."""
+    """Checks an argument that comes from a form, and not in a model that has checked it."""
     try:
         return kind.validate_python(value)
     except ValidationError as error:
-        raise InvalidInput(f"{name}: {describe(error.errors())}") from None
+        raise InvalidInput(f"The {describe(error.errors(), names={'': name})}.") from None
 
 
 def no_such(what: str) -> NotFound:
-    """Also the answer for another clinic's record, so that its existence is not given away."""
+    """Another clinic's record gets this answer too, so that its existence is not given away."""
     return NotFound(f"There is no such {what}.")
 
 
@@ -73,7 +73,7 @@ class Paging(BaseModel):
 
 
 class Page(Items[Item], Generic[Item]):
-    total: int = Field(description="On all pages.")
+    total: int = Field(description="How many there are on all pages.")
     page: int = Field(description="The first is 1.")
     size: int
 

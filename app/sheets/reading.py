@@ -16,6 +16,7 @@ MAX_BYTES = 50_000_000
 MAX_ROWS = 1_000_000
 HEADER_WITHIN = 50
 SEPARATORS = ",;\t|"
+_SMALL_FILE_BYTES = 10_000
 
 Line = tuple[int, list[str]]
 """A row that is not empty: its number as a spreadsheet shows it, and its cells."""
@@ -58,13 +59,18 @@ class Sheet(NamedTuple):
     """All the headings, as the file writes them."""
 
 
-class MissingColumns(InvalidInput):
-    """No row has the columns that the layout requires."""
+class UnclearColumns(InvalidInput):
+    """The file lacks a column that the layout requires, or has one twice."""
 
-    def __init__(self, message: str, header: list[str] | None = None) -> None:
-        super().__init__(message)
-        self.header = header or []
-        """The row that looks most like a header, for a person to choose columns from."""
+    header: list[str]
+    """This is the row that looks most like a header, for a person to choose columns from."""
+    layout: Layout
+
+    @classmethod
+    def of(cls, message: str, layout: Layout, header: list[str]) -> "UnclearColumns":
+        error = cls(message)
+        error.layout, error.header = layout, header
+        return error
 
 
 def row_error(number: int, reason: object) -> InvalidInput:
@@ -84,6 +90,11 @@ def column_name(heading: str) -> str:
 
 def is_workbook(data: bytes) -> bool:
     return data.startswith(b"PK\x03\x04")
+
+
+def is_quick_to_read(data: bytes) -> bool:
+    """Such a file takes less time than handing it to a job. A small workbook may unpack to much."""
+    return len(data) <= _SMALL_FILE_BYTES and not is_workbook(data)
 
 
 def read_sheet(data: bytes, *layouts: Layout, encoding: Encoding | None = None) -> Sheet:
@@ -172,7 +183,9 @@ def _under(header: list[str], number: int, lines: Iterator[Line], layout: Layout
             raise unknown_encoding(f"Row {number}:", heading)
     for name in known:
         if names.count(name) > 1:
-            raise row_error(number, f"more than one column is headed {name}.")
+            alike = [text for text, each in zip(header, names, strict=True) if each == name]
+            message = f"Row {number}: more than one column is headed {name} ({', '.join(alike)})."
+            raise UnclearColumns.of(message, layout, header)
     places = {name: names.index(name) for name in known if name in names}
     ignored = [text for text, name in zip(header, names, strict=True) if name and name not in known]
     return Sheet(layout, list(places), ignored, _rows(header, lines, places, known), header)
@@ -215,8 +228,9 @@ def _no_header(layouts: tuple[Layout, ...], seen: list[list[str]]) -> InvalidInp
         ((layout, _missing(layout, line)) for layout in layouts for line in seen),
         key=lambda pair: 1 - len(pair[1]) / len(pair[0].required),
     )
-    return MissingColumns(
+    return UnclearColumns.of(
         f"No column is headed {' or '.join(missing)}. The header of {layout.name} needs "
         f"{', '.join(layout.required)}, within the first {HEADER_WITHIN} rows.",
+        layout,
         widest,
     )

@@ -99,7 +99,10 @@ def _invalid(request: Request, error: RequestValidationError) -> Response:
         return refusal(request, 400, f"The body is not JSON: {errors[0]['ctx']['error']}.")
     if isinstance(errors[0].get("input"), bytes) and errors[0]["loc"] == ("body",):
         return refusal(request, 422, "Send JSON, with the header Content-Type: application/json.")
-    return refusal(request, 422, describe(errors))
+    if is_api(request):
+        return refusal(request, 422, describe(errors))
+    names = {name: name.replace("_", " ") for name in (str(e["loc"][0]) for e in errors)}
+    return refusal(request, 422, f"The form's {describe(errors, names=names)}.")
 
 
 def _routing(request: Request, error: HTTPException) -> Response:

@@ -15,11 +15,15 @@ function complain(text) {
 }
 
 function show(fresh) {
-  const { name, value, type } = region.contains(document.activeElement) ? document.activeElement : {};
+  const { id, name, value, type } = region.contains(document.activeElement) ? document.activeElement : {};
+  for (const opened of region.querySelectorAll("details[id][open]")) {
+    fresh.querySelector(`#${opened.id}`)?.setAttribute("open", "");
+  }
   region.replaceChildren(...fresh.childNodes);
   if (!name) return;
   const alike = [...region.querySelectorAll(`[name="${name}"]`)];
-  (type === "radio" ? alike.find((each) => each.value === value) : region).focus();
+  const same = alike.find((each) => (type === "radio" ? each.value === value : each.id === id));
+  (same ?? region).focus();
 }
 
 async function update(submitter) {

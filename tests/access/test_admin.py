@@ -4,10 +4,11 @@ from datetime import timedelta
 import pytest
 from sqlalchemy import exc, text
 
-from app.clinic import audit, patients
+from app.clinic import assessments, audit, patients, protocols
 from app.clinic.audit import search
 from app.clinic.audit.search import Search
 from app.clinic.store.columns import now
+from app.protocols.library import shipped
 from tests.support.access import (
     PASSWORD,
     another_browser,
@@ -128,6 +129,44 @@ def test_an_admin_searches_their_own_clinics_trail(db, desk, admin, clinician, s
     assert subjects(words="stranger") == subjects(words="%") == set()
     assert subjects(until=today - timedelta(days=1)) == set()
     assert id in post_form(desk, "/admin/audit", patient="P-001", since="", until="").text
+
+
+def test_a_patients_entries_include_the_lists_and_exports_that_showed_them(db, admin):
+    tested, untested = add_patient(db, admin, "P-001"), add_patient(db, admin, "Q-002")
+    played(db, admin, tested, moves=0)
+    patients.search(db, admin, "P-0")
+    assessments.under_way(db, admin)
+    assessments.for_export(db, admin)
+
+    def actions(patient):
+        return {entry.action for entry in search.search(db, admin, Search(patient=patient.code))[0]}
+
+    assert actions(tested) >= {"patient.search", "assessment.list", "data.export"}
+    assert actions(untested) == {"patient.add"}
+    patients.erase(db, admin, tested.id)
+    by_id = search.search(db, admin, Search(words=tested.id))[0]
+    assert {entry.action for entry in by_id} >= {"patient.erase", "data.export"}
+
+
+def test_an_export_that_did_not_note_its_patients_held_all_who_had_been_tested(db, admin):
+    played(db, admin, add_patient(db, admin, "Before"), moves=0)
+    with db.write() as conn:
+        audit.record(conn, admin, "data.export")
+    played(db, admin, add_patient(db, admin, "After"), moves=0)
+    for code, entries in {"Before": 1, "After": 0}.items():
+        assert len(search.search(db, admin, Search(patient=code, words="export"))[0]) == entries
+
+
+def test_a_mistyped_code_is_not_answered_as_if_nobody_had_looked(desk):
+    page = post_form(desk, "/admin/audit", patient="P-OO1")
+    assert page.status_code == 422 and "No patient has this code" in page.text
+    assert "No entry matches" not in page.text
+
+
+def test_the_trail_names_a_protocol_even_after_it_is_withdrawn(db, desk, admin):
+    protocols.add(db, admin, shipped("paper-11").changed(name="ward-four"))
+    protocols.remove(db, admin, "ward-four")
+    assert desk.get("/admin/audit").text.count("ward-four") == 2
 
 
 def test_the_trail_shows_a_code_only_while_the_clinic_has_that_patient(db, desk, admin, stranger):

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from app.clinic.patients.birth_dates import readings
+from app.clinic.patients.lists.birth_dates import readings
 from app.errors import InvalidInput
 
 TODAY = date(2027, 1, 15)

@@ -1,10 +1,13 @@
 import re
-from datetime import date
+from dataclasses import replace
+from datetime import date, timedelta
 
 import pytest
 
 from app.clinic import patients
 from app.clinic.patients import PatientFields
+from app.clinic.store.columns import now
+from app.errors import InvalidInput
 from tests.support.access import post_form, signed_in_as
 from tests.support.pages import text_of
 from tests.support.records import add_patient, played
@@ -68,6 +71,46 @@ def test_a_search_is_paged_and_offers_to_add_only_an_unknown_code(browser, db, a
     assert re.findall(r"P-\d\d", search("p-", page=2)) == [f"P-{n}" for n in range(25, 30)]
     assert "with the code" not in search("p-07")
     assert "Add a patient with the code Q-1" in search("Q-1")
+    assert "with the code" not in search("Müller") + search("Ruiz, María") + search("Ruiz 1950")
+
+
+def test_an_exact_code_comes_first_and_the_pages_still_hold_everyone_once(db, admin):
+    codes = [*(f"1{n}7" for n in range(7)), "7"]
+    patients.add_many(db, admin, [PatientFields(code=code) for code in codes])
+    for size in (1, 3, 8):
+        pages = [patients.search(db, admin, "7", page, size) for page in range(1, 10)]
+        assert [each.code for page in pages for each in page.items] == ["7", *codes[:-1]]
+        assert {page.total for page in pages} == {8}
+
+
+def test_a_correction_from_an_older_tab_does_not_undo_a_colleagues(browser, db, admin):
+    url = f"/patients/{(id := add_patient(db, admin, 'P-001').id)}/correct"
+    seen = re.search(r'name="seen" value="(\w+)"', browser.get(url).text)[1]
+    assert post_form(browser, url, code="P-001", name="Colleague", seen=seen).is_success
+    assert "were changed" in text_of(post_form(browser, url, code="P-002", seen=seen), 409)
+    assert patients.get(db, admin, id).name == "Colleague"
+
+
+@pytest.mark.parametrize("zone", ["Pacific/Kiritimati", "Pacific/Pago_Pago"])
+def test_a_birth_is_refused_from_tomorrow_by_the_clinics_clock(db, admin, zone):
+    caller = replace(admin, time_zone=zone)
+    today = caller.local(now()).date()
+    id = add_patient(db, caller, birth_date=today).id
+    unborn = PatientFields.model_construct(code="P-1", birth_date=today + timedelta(days=1))
+    with pytest.raises(InvalidInput, match="between 1900 and today"):
+        patients.add(db, caller, unborn)
+    with pytest.raises(InvalidInput, match="between 1900 and today"):
+        patients.correct(db, caller, id, unborn)
+
+
+def test_a_refusal_is_in_plain_words(browser, api):
+    body = {"education_years": 99, "sex": "?", "ward": 4}
+    assert api.post("/api/v1/patients", json=body | {"code": "1"}).json()["detail"] == (
+        "sex must be 'female', 'male' or 'other'; education_years must be at most 40; "
+        "ward is not a known field"
+    )
+    refused = text_of(post_form(browser, "/patients/search", page="two"), 422)
+    assert "page must be a whole number" in refused
 
 
 def test_erasing_needs_the_patients_code(browser, db, admin):

@@ -32,7 +32,7 @@ def with_first_transition(**changes):
     ("text", "reason"),
     [
         (with_first_transition(beta=0.4), "breaks Theorem 1"),
-        (with_first_transition(beta=1.2), "less than or equal to 1"),
+        (with_first_transition(beta=1.2), "beta must be at most 1"),
         (with_first_transition(to="R/GB/"), "not on a shortest path"),
         (with_first_transition(to="RRR//"), "'RRR//' is not a board"),
         (with_first_transition(**{"from": "RG//B", "to": "RG/B/"}), "listed twice"),
@@ -42,7 +42,7 @@ def with_first_transition(**changes):
         (json.dumps(MINIMAL | {"problems": []}), "problems"),
         (json.dumps(MINIMAL | {"stopp": {}}), "stopp"),
         (json.dumps(MINIMAL | {"pacing": {"fewest_moves": 8, "most_moves": 2}}), "is greater"),
-        (json.dumps(MINIMAL | {"name": "a/b"}), "name: .* not allowed"),
+        (json.dumps(MINIMAL | {"name": "a/b"}), "name is .* not allowed"),
         ("[" * 100_000, "Invalid JSON"),
         ("", "Invalid JSON"),
     ],

@@ -29,10 +29,11 @@ def code_key(code: str) -> str:
 
 
 def search_key(fields: PatientFields) -> str:
-    return _fold(f"{fields.code} {fields.name or ''}")[:_MAX_KEY]
+    return fold(f"{fields.code} {fields.name or ''}")[:_MAX_KEY]
 
 
-def _fold(text: str) -> str:
+def fold(text: str) -> str:
+    """Removes letter case and accents."""
     letters = unicodedata.normalize("NFKD", text).casefold().translate(_PLAIN)
     return "".join(letter for letter in letters if not unicodedata.combining(letter))
 
@@ -47,7 +48,7 @@ def search(
     caller.require("clinician")
     offset = offset_of(page, size)
     text = checked("search", _LINE, text)
-    words = _fold(text).replace(",", " ").split()[:_MAX_WORDS]
+    words = fold(text).replace(",", " ").split()[:_MAX_WORDS]
     key, own = patients.c.search_key, patients.c.clinic_id == caller.clinic_id
     order = (key, patients.c.id)
     with db.read() as conn:

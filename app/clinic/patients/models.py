@@ -9,6 +9,7 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationInfo, field_validat
 
 from app.clinic.fields import Code, Line
 from app.clinic.store.columns import now
+from app.errors import InvalidInput
 
 Sex = Literal["female", "male", "other"]
 AgeYears = Annotated[int, Field(ge=1, le=120)]
@@ -54,7 +55,7 @@ class PatientFields(BaseModel):
     @field_validator("birth_date", mode="before")
     @classmethod
     def _not_a_number(cls, value: object) -> object:
-        """Pydantic would take it for seconds since 1970."""
+        """Pydantic would take a number for seconds since 1970."""
         if value is None or isinstance(value, date) or re.fullmatch(_DAY_OR_BLANK, str(value)):
             return value
         raise ValueError("must be written as in 1950-12-31")
@@ -66,6 +67,17 @@ class PatientFields(BaseModel):
         if day and not date(1900, 1, 1) <= day <= now().date() + timedelta(days=1):
             raise ValueError("must lie between 1900 and today")
         return day
+
+
+class NotYetBorn(InvalidInput):
+    def __init__(self) -> None:
+        super().__init__("The date of birth must lie between 1900 and today.")
+
+
+def require_born(fields: PatientFields, today: date) -> None:
+    """The model cannot check this exactly, since only the clinic knows which day it is there."""
+    if fields.birth_date and fields.birth_date > today:
+        raise NotYetBorn
 
 
 class Patient(PatientFields):
@@ -81,7 +93,7 @@ class Patient(PatientFields):
 
     @classmethod
     def from_row(cls, row: Mapping[Any, Any], prefix: str = "") -> "Patient":
-        """Not checked again: a stored patient stays readable if a later release is stricter."""
+        """A row is not checked again, so that it stays readable if a later release is stricter."""
         return cls.model_construct(**{name: row[prefix + name] for name in cls.model_fields})
 
     def stated_age_on(self, day: date) -> int | None:

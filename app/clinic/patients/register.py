@@ -12,7 +12,7 @@ from app.clinic.access.caller import Caller
 from app.clinic.fields import as_id, no_such
 from app.clinic.patients import storing
 from app.clinic.patients.finding import code_key, existing_codes, search_key
-from app.clinic.patients.models import Patient, PatientFields
+from app.clinic.patients.models import Patient, PatientFields, require_born
 from app.clinic.patients.visits import complete_visits
 from app.clinic.store import scrubbing
 from app.clinic.store.database import Database, new_id, now
@@ -21,7 +21,7 @@ from app.errors import Conflict, Unavailable
 
 
 def find(conn: Connection, caller: Caller, id: str, lock: bool = False) -> Patient:
-    """Inside another's transaction, which does the auditing."""
+    """Finds a patient inside the caller's transaction, which must do the auditing."""
     caller.require("clinician")
     query = select(patients).filter_by(id=as_id(id, "patient"), clinic_id=caller.clinic_id)
     row = conn.execute(query.with_for_update() if lock else query).mappings().first()
@@ -42,10 +42,12 @@ def add(db: Database, caller: Caller, fields: PatientFields) -> Patient:
 
 
 def add_many(db: Database, caller: Caller, people: Sequence[PatientFields]) -> list[Patient]:
-    """All of them, or none."""
+    """Adds all of the people, or none."""
     caller.require("clinician")
     common = {"clinic_id": caller.clinic_id, "created_at": now()}
     today = caller.local(now()).date()
+    for fields in people:
+        require_born(fields, today)
     rows = [_columns(fields, today) | common | {"id": new_id()} for fields in people]
     if not rows:
         return []
@@ -66,8 +68,9 @@ def correct(db: Database, caller: Caller, id: str, fields: PatientFields) -> Pat
     """Replaces every field. The audit trail names those that changed, but not their values."""
     with _naming_duplicates(db, caller, [fields.code]), db.write() as conn:
         before = find(conn, caller, id, lock=True)
+        require_born(fields, today := caller.local(now()).date())
         noted = before.age_noted_on if fields.age_years == before.age_years else None
-        columns = _columns(fields, noted or caller.local(now()).date())
+        columns = _columns(fields, noted or today)
         if columns["code_key"] != code_key(before.code):
             storing.require_free(conn, caller.clinic_id, columns["code_key"])
         conn.execute(update(patients).filter_by(id=id).values(columns))

@@ -1,5 +1,7 @@
 """Finding, adding, correcting and erasing patients."""
 
+import hashlib
+import re
 from collections.abc import Callable
 from typing import Annotated, Any
 
@@ -9,14 +11,21 @@ from pydantic import ValidationError
 from app.clinic import assessments, patients, protocols
 from app.clinic.access.caller import Caller
 from app.clinic.patients import Patient, PatientFields
+from app.clinic.patients.models import NotYetBorn
 from app.clinic.store.database import Database
 from app.errors import Conflict, InvalidInput
 from app.web.dependencies import Db, Field, SignedIn
 from app.web.runtime.jobs import call_job
-from app.web.templating import redirect, render
+from app.web.templating import redirect, render, render_refused
 
 router = APIRouter(prefix="/patients")
 
+# A code is shown where a name must not be, so only one word with a digit is offered as one.
+_CODE_AND_NO_NAME = re.compile(r"(?=.*\d)[^\s,]{1,64}")
+_CHANGED_MEANWHILE = (
+    "Nothing was saved, because these details were changed after you opened the form. "
+    "Cancel to see them as they are now, or save again to replace them."
+)
 _ADVICE = {
     "code": "Give a code of up to 64 characters.",
     "name": "Give a name of up to 200 characters, or leave it empty.",
@@ -49,11 +58,13 @@ def search(
     page: Annotated[int, Form()] = 1,
     size: Annotated[int, Form()] = 25,
 ) -> Response:
-    """Posted, because an address would be kept in logs and in the browser's history."""
+    """A search is posted, because an address would be kept in logs and in the browser's history."""
     found = patients.search(db, caller, text, page, size)
     key = patients.code_key(text)
     exact = next((each for each in found.items if patients.code_key(each.code) == key), None)
-    return render(request, "patients/list.html", found=found, text=text.strip(), exact=exact)
+    is_new_code = not exact and found.page == 1 and bool(_CODE_AND_NO_NAME.fullmatch(key))
+    shown: dict[str, Any] = {"found": found, "text": text.strip(), "exact": exact}
+    return render(request, "patients/list.html", **shown, could_be_new_code=is_new_code)
 
 
 @router.get("/new")
@@ -90,16 +101,27 @@ def patient_page(
 
 @router.get("/{id}/correct")
 def correction_form(request: Request, db: Db, caller: SignedIn, id: str) -> Response:
-    typed = patients.get(db, caller, id).model_dump(exclude_none=True)
-    return render(request, "patients/form.html", id=id, typed=typed, errors={})
+    patient = patients.get(db, caller, id)
+    typed, seen = patient.model_dump(exclude_none=True), _version(patient)
+    return render(request, "patients/form.html", id=id, typed=typed, seen=seen, errors={})
 
 
 @router.post("/{id}/correct")
-def correct(request: Request, db: Db, caller: SignedIn, id: str, typed: Typed) -> Response:
+def correct(
+    request: Request, db: Db, caller: SignedIn, id: str, typed: Typed, seen: Field = ""
+) -> Response:
     def save(fields: PatientFields) -> Patient:
         return patients.correct(db, caller, id, fields)
 
-    return _saved(request, typed, save, "Details saved.", id=patients.get(db, caller, id).id)
+    current = _version(patients.get(db, caller, id))
+    if seen not in ("", current):
+        form: dict[str, Any] = {"id": id, "typed": typed, "seen": current, "errors": {}}
+        return render_refused(request, "patients/form.html", Conflict(_CHANGED_MEANWHILE), **form)
+    return _saved(request, typed, save, "Details saved.", id=id, seen=current)
+
+
+def _version(patient: Patient) -> str:
+    return hashlib.sha256(patient.model_dump_json().encode()).hexdigest()
 
 
 @router.post("/{id}/erase")
@@ -126,6 +148,8 @@ def _saved(
         wrong = {each["loc"][0] for each in error.errors()}
         status = InvalidInput.status
         errors = {name: advice for name, advice in _ADVICE.items() if name in wrong}
+    except NotYetBorn as error:
+        status, errors = error.status, {"birth_date": _ADVICE["birth_date"]}
     except Conflict as error:
         status, errors = error.status, {"code": str(error)}
     return render(request, "patients/form.html", status, typed=typed, errors=errors, **context)

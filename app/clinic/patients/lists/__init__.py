@@ -1,0 +1,1 @@
+"""Lists of patients in spreadsheets, as clinics really keep them."""

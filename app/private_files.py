@@ -1,6 +1,7 @@
 """Files with patient data or keys are closed to the other accounts of the computer."""
 
 import sys
+from contextlib import suppress
 from pathlib import Path
 
 
@@ -17,7 +18,9 @@ def create_private(file: Path) -> None:
     # A database must not be opened here, since closing it would drop this process's locks on it.
     if not file.exists():
         file.touch(mode=0o600)
-        make_private(file)
+        # A USB stick has no permissions to set. In the data folder, the folder's own hold.
+        with suppress(PermissionError):
+            make_private(file)
 
 
 if sys.platform == "win32":

@@ -82,11 +82,16 @@ class Settings(BaseSettings):
 
     @classmethod
     def isolated(cls, **fields: Any) -> "Settings":
-        """These fields and the defaults, whatever the environment says."""
+        """Return these fields and the defaults, whatever the environment says."""
         return cls(_env_prefix="=", **fields)  # No variable's name can contain this.
 
+    @property
+    def own_certificate(self) -> Path:
+        """The server keeps here the certificate that its own authority has issued."""
+        return self.data_dir / "tls" / "server.pem"
+
     def private_folder(self, name: str = "") -> Path:
-        """The data folder, or a folder in it, made so that only this system account can enter."""
+        """Make the data folder, or a folder in it, so that only this system account can enter."""
         folder = self.data_dir / name
         for path in (self.data_dir, folder):
             path.mkdir(mode=0o700, parents=True, exist_ok=True)
@@ -98,7 +103,7 @@ class Settings(BaseSettings):
 
 
 def load(**overrides: Any) -> Settings:
-    """The settings in the environment; a bad one is named in one line."""
+    """Read the settings from the environment. A bad one is named in one line."""
     try:
         return Settings(**overrides)
     except ValidationError as error:

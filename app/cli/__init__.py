@@ -6,7 +6,9 @@ does not wait for NumPy or the web stack.
 
 import gc
 import importlib
+import io
 import pkgutil
+import sys
 from typing import Any
 
 import click
@@ -14,7 +16,16 @@ import click
 from app.errors import TowerpathError
 
 
-class _OneLineErrors(click.Group):
+class _Towerpath(click.Group):
+    """The command writes UTF-8 on every system, and shows an error in one line."""
+
+    def main(self, *args: Any, **kwargs: Any) -> Any:
+        # Windows gives a pipe or a file its local code page, which lacks most letters.
+        for stream in (sys.stdout, sys.stderr):
+            if isinstance(stream, io.TextIOWrapper):
+                stream.reconfigure(encoding="utf-8", errors="backslashreplace")
+        return super().main(*args, **kwargs)
+
     def invoke(self, ctx: click.Context) -> Any:
         try:
             return super().invoke(ctx)
@@ -24,7 +35,7 @@ class _OneLineErrors(click.Group):
             raise click.ClickException(str(error)) from error
 
 
-@click.group(cls=_OneLineErrors, context_settings={"help_option_names": ["-h", "--help"]})
+@click.group(cls=_Towerpath, context_settings={"help_option_names": ["-h", "--help"]})
 @click.version_option(package_name="towerpath")
 def main() -> None:
     """Towerpath, an adaptive Tower of London test."""

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 import click
 
 from app.cli.users import database
+from app.private_files import create_private
 
 if TYPE_CHECKING:
     from app.reports.exports.tables import TableName
@@ -39,7 +40,7 @@ def save(pieces: Iterable[bytes], path: Path) -> None:
     """The file appears whole or not at all, and only its owner can read it."""
     with tempfile.TemporaryDirectory(dir=path.parent) as folder:
         draft = Path(folder, path.name)
-        draft.touch(0o600)
+        create_private(draft)
         with draft.open("wb") as file:
             file.writelines(pieces)
         draft.replace(path)

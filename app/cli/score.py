@@ -78,7 +78,8 @@ def _print_table(results: Iterable["Result"]) -> None:
     lines = summarise(results)
     widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
     for line in lines:
-        click.echo("  ".join(map(str.ljust, line, widths)).rstrip())
+        # A plain minus survives a console or a script that reads another encoding than UTF-8.
+        click.echo("  ".join(map(str.ljust, line, widths)).rstrip().replace("\N{MINUS SIGN}", "-"))
 
 
 COMMANDS = [score]

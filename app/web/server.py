@@ -2,6 +2,7 @@
 
 import asyncio
 import gc
+import mimetypes
 import os
 import socket
 import ssl
@@ -12,6 +13,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, asynccontextmanager, closing, contextmanager, suppress
 from functools import partial
 from importlib.metadata import version
+from pathlib import Path
 
 import uvicorn
 from fastapi import FastAPI
@@ -35,6 +37,16 @@ from app.web.security import network
 from app.web.security.gate import Gate
 from app.web.security.headers import SecurityHeaders
 
+# Python takes these from Windows' registry, where any program may have changed them. A browser
+# refuses a script or a style sheet that comes with the wrong one.
+_MEDIA_TYPES = {
+    ".css": "text/css",
+    ".js": "text/javascript",
+    ".json": "application/json",
+    ".png": "image/png",
+    ".svg": "image/svg+xml",
+}
+
 
 def create_app(settings: Settings) -> FastAPI:
     # Imported late, so that a process that only supervises workers stays small.
@@ -55,6 +67,8 @@ def create_app(settings: Settings) -> FastAPI:
     )
     app.state.settings = settings
     add_routes(app)
+    for suffix, media_type in _MEDIA_TYPES.items():
+        mimetypes.add_type(media_type, suffix)
     app.mount("/static/swagger", StaticFiles(packages=[("fastapi_swagger", "resources")]))
     app.mount("/static", StaticFiles(directory=STATIC))
     handle_errors(app)
@@ -67,7 +81,7 @@ def create_app(settings: Settings) -> FastAPI:
 
 @asynccontextmanager
 async def _lifespan(app: FastAPI) -> AsyncIterator[None]:
-    # For moves. More threads only fight over the interpreter, which doubles the slowest answers.
+    # These threads store moves. More would only fight over the interpreter.
     asyncio.get_running_loop().set_default_executor(ThreadPoolExecutor(3))
     jobs.configure(app.state.settings)
     with closing(Database.open(app.state.settings)) as app.state.db, ExitStack() as stack:
@@ -106,8 +120,10 @@ def serve(
         # Migrating here, before any worker starts, also turns a bad database into one line.
         with closing(Database.open(settings)) as db:
             undo_unfinished(db)
+            first_page = url
             if secret := accounts.setup_secret(db):
-                notes.append(f"Make the first account (works once): {url}/setup?token={secret}")
+                first_page = f"{url}/setup?token={secret}"
+                notes.append(f"Make the first account (works once): {first_page}")
         if workers > 1:
             # Where prometheus_client, in each worker, keeps the counts that any of them reports.
             folder = stack.enter_context(tempfile.TemporaryDirectory(prefix="towerpath-"))
@@ -117,12 +133,27 @@ def serve(
             config.load()
         listener.listen(config.backlog)
         print(f"Towerpath is at {url}", *notes, sep="\n", flush=True)
+        with suppress(OSError):  # Only a second start from a shortcut reads it.
+            _address_file(settings).write_text(url, encoding="utf-8")
         if announce:
-            announce(url)
+            announce(first_page)
         if workers > 1:
             Multiprocess(config, sockets=[listener]).run()
         else:
             uvicorn.Server(config).run(sockets=[listener])
+
+
+def running_at(settings: Settings) -> str | None:
+    """Return the address of a server that is running on this SQLite database, if one is."""
+    file = engines.sqlite_file(engines.database_url(settings))
+    if not (file and file.exists() and _address_file(settings).exists()):
+        return None
+    with closing(servers_lock(file)) as lock:
+        return None if lock.acquire(0) else _address_file(settings).read_text(encoding="utf-8")
+
+
+def _address_file(settings: Settings) -> Path:
+    return settings.data_dir / "address.txt"
 
 
 @contextmanager
@@ -155,7 +186,7 @@ def _listen(host: str, port: int) -> socket.socket:
 
 
 def with_tls(settings: Settings, address: str, port: int) -> tuple[Settings, list[str]]:
-    """Settings with a certificate and the names that it is for, and what to tell the operator."""
+    """Return the settings with a certificate and its names, and what to tell the operator."""
     from app.web.runtime import certificates
 
     names = network.own_names(settings)
@@ -167,7 +198,10 @@ def with_tls(settings: Settings, address: str, port: int) -> tuple[Settings, lis
         _check_certificate(settings)
         return settings.model_copy(update=changes), []
     issued = certificates.issue(settings, names)
+    others = [f"https://{network.in_url(name)}:{port}" for name in names[1:]]
     notes = [
+        *([f"If a device cannot reach that, try {', '.join(others)}"] if others else []),
+        *issued.warnings,
         f"On each device, once, install the certificate from {public_url}certificate",
         f"Its SHA-256 fingerprint is {issued.fingerprint}",
     ]
@@ -207,7 +241,7 @@ def _config(settings: Settings, workers: int, tls: bool) -> uvicorn.Config:
 
 
 def _start_worker(settings: Settings) -> ASGIApp:
-    """Builds the application, and tunes its process so that no move waits for other work."""
+    """Build the application, and tune its process so that no move waits for other work."""
     from app.clinic import protocols
 
     app = create_app(settings)

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from ipaddress import ip_network
 from pathlib import Path
+from typing import Any
 
 from cryptography import x509
 from cryptography.hazmat.primitives import hashes, serialization
@@ -16,8 +17,9 @@ from cryptography.hazmat.primitives.asymmetric import ec
 from cryptography.x509.oid import ExtendedKeyUsageOID, NameOID
 
 from app.errors import InvalidInput
+from app.private_files import create_private
 from app.settings import Settings
-from app.web.security.network import as_address
+from app.web.security.network import as_address, is_host_name
 
 _LOCAL_NAMES = ("localhost", "local", "internal", "home.arpa")
 _LOCAL_NETWORKS = (
@@ -33,9 +35,10 @@ Key = ec.EllipticCurvePrivateKey
 @dataclass(frozen=True)
 class Issued:
     file: Path
-    """The server's key and certificate."""
+    """This holds the server's key and certificate."""
     fingerprint: str
-    """Of the authority."""
+    """This is the authority's fingerprint, which devices are shown."""
+    warnings: list[str]
 
 
 def _authority_file(settings: Settings) -> Path:
@@ -56,7 +59,9 @@ def fingerprint(certificate: x509.Certificate) -> str:
 
 
 def issue(settings: Settings, names: list[str]) -> Issued:
-    """A certificate for loopback and these names, of which the first is the public one."""
+    """Make a certificate for loopback and these names, of which the first is the public one."""
+    if bad := [name for name in names if not (as_address(name) or is_host_name(name))]:
+        raise InvalidInput(f"A certificate cannot be made for the name {bad[0]}.")
     folder, file = settings.private_folder("tls"), _authority_file(settings)
     issuer = authority(settings) or _new_authority(file, names)
     issuer_key = serialization.load_pem_private_key(file.read_bytes(), None)
@@ -84,8 +89,14 @@ def issue(settings: Settings, names: list[str]) -> Issued:
         )
         .sign(issuer_key, hashes.SHA256())
     )
-    _save(folder / "server.pem", key, certificate)
-    return Issued(folder / "server.pem", fingerprint(issuer))
+    _save(settings.own_certificate, key, certificate)
+    warnings = []
+    if not all(is_host_name(name) for name in _permitted(issuer) if isinstance(name, str)):
+        warnings.append(
+            f"Firefox refuses the certificate authority in {folder}. To use Firefox, delete that "
+            "folder, start again, and install the new certificate on each device."
+        )
+    return Issued(settings.own_certificate, fingerprint(issuer), warnings)
 
 
 def _new_authority(file: Path, names: list[str]) -> x509.Certificate:
@@ -118,9 +129,13 @@ def _new_authority(file: Path, names: list[str]) -> x509.Certificate:
     return certificate
 
 
-def _may_vouch(issuer: x509.Certificate, name: str) -> bool:
+def _permitted(issuer: x509.Certificate) -> list[Any]:
     constraints = issuer.extensions.get_extension_for_class(x509.NameConstraints).value
-    permitted = [subtree.value for subtree in constraints.permitted_subtrees or ()]
+    return [subtree.value for subtree in constraints.permitted_subtrees or ()]
+
+
+def _may_vouch(issuer: x509.Certificate, name: str) -> bool:
+    permitted = _permitted(issuer)
     if address := as_address(name):
         return any(address in network for network in permitted if not isinstance(network, str))
     return any(f".{name}".endswith(f".{domain}") for domain in permitted if isinstance(domain, str))
@@ -146,5 +161,5 @@ def _save(file: Path, key: Key, certificate: x509.Certificate) -> None:
     private = key.private_bytes(
         pem, serialization.PrivateFormat.PKCS8, serialization.NoEncryption()
     )
-    file.touch(mode=0o600)
+    create_private(file)
     file.write_bytes(certificate.public_bytes(pem) + private)

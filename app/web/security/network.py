@@ -10,6 +10,16 @@ from starlette.types import Scope
 
 from app.settings import Settings
 
+_LABEL = re.compile(r"[a-z0-9_]([a-z0-9_-]{0,61}[a-z0-9_])?")
+_VIRTUAL = re.compile(
+    r"virtual|vmware|vmnet|vbox|wsl|default switch|vpn|tailscale|^(docker|br-|virbr|u?tun|tap|wg)",
+    re.IGNORECASE,
+)
+
+
+def is_host_name(name: str) -> bool:
+    return all(_LABEL.fullmatch(label) for label in name.split("."))
+
 
 def as_address(host: str) -> IPv4Address | IPv6Address | None:
     try:
@@ -59,14 +69,25 @@ def names_of_this_machine(listening_on: str) -> list[str]:
         return [listening_on]
     family = socket.AF_INET6 if ":" in listening_on else socket.AF_INET
     up = {name for name, state in psutil.net_if_stats().items() if state.isup}
-    addresses = [
-        found.address
+    ranked = sorted(
+        (_unlikeliness(interface, found.address), found.address)
         for interface, all_found in psutil.net_if_addrs().items()
         for found in all_found
         if interface in up and found.family == family
         if not (is_loopback(found.address) or ip_address(found.address).is_link_local)
-    ]
-    # Wi-Fi is mostly 192.168.x.x, while 172.x.x.x is mostly a bridge to containers.
-    addresses.sort(key=lambda address: (not address.startswith("192."), address.startswith("172.")))
-    name = re.sub(r"[^a-z0-9-]", "", socket.gethostname().lower().partition(".")[0])
-    return [*addresses, f"{name}.local"]
+    )
+    names = [address for _, address in ranked]
+    # A computer's name in another script is no name that a certificate may hold.
+    if is_host_name(name := f"{socket.gethostname().lower().partition('.')[0]}.local"):
+        names.append(name)
+    return names or ["localhost"]
+
+
+def _unlikeliness(interface: str, address: str) -> tuple[bool, ...]:
+    """A virtual adapter may have any name, but is nearly always the first host of its network."""
+    return (
+        bool(_VIRTUAL.search(interface)),
+        address.endswith((".1", "::1")),
+        address.startswith("172."),  # This is mostly a bridge to containers.
+        not address.startswith("192."),  # This is mostly Wi-Fi.
+    )

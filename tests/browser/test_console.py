@@ -83,13 +83,25 @@ def test_the_examiner_pauses_notes_skips_and_stops(console, second_device, bedsi
     expect(console.locator("#trials")).to_contain_text("Skipped by the examiner")
     assert bedside.view().trial.number == 2
 
+    console.get_by_label("What you observe").fill("Rubs her eyes")
     console.get_by_role("button", name="Stop").click()
     console.get_by_label("Reason").fill("Too tired")
     assert_accessible(console)
     console.get_by_role("dialog").get_by_role("button", name="Stop").click()
     expect_screen(second_device, "finished")
     expect(console.get_by_role("main")).to_contain_text("Asks for water")
+    expect(console.get_by_role("main")).to_contain_text("Rubs her eyes")
     assert console.url.endswith("/report")
+
+
+def test_could_not_solve_fails_one_problem_and_leaving_keeps_a_note(db, console, bedside):
+    console.get_by_role("button", name="Could not solve").dblclick(delay=150)
+    expect(console.locator("#trial")).to_contain_text("Problem 2")
+    assert [trial.ending for trial in bedside.result().trials] == ["could_not_solve", None]
+    console.get_by_label("What you observe").fill("Froze")
+    console.get_by_role("link", name="Change device").click()
+    console.wait_for_url(f"**/assessments/{bedside.id}")
+    assert [note.text for note in bedside.stored(console, 1, "note")] == ["Froze"]
 
 
 def test_a_lost_connection_is_shown_keeps_the_note_and_is_caught_up(console, second_device):

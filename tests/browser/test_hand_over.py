@@ -1,6 +1,7 @@
 import pytest
 from playwright.sync_api import expect
 
+from app.assessment.events import Pause
 from app.clinic.access import accounts
 from tests.support.access import PASSWORD, sign_in_page, time_passes
 from tests.support.accessibility import assert_accessible
@@ -104,3 +105,21 @@ def test_a_stuck_patient_is_moved_on_without_seeing_a_result(desk, bedside):
     desk.get_by_role("button", name="Skip this problem and hand over").click()
     assert to_board(desk)
     assert bedside.view().trial.number == 2
+
+
+def test_handing_over_a_paused_test_resumes_it(desk, bedside):
+    bedside.examine(Pause())
+    desk.reload()
+    expect(desk.get_by_text("also resumes")).to_be_visible()
+    hand_over(desk)
+    assert to_board(desk)
+
+
+def test_the_padlock_stays_on_the_page_while_offline(desk):
+    hand_over(desk)
+    desk.context.set_offline(True)
+    desk.get_by_role("link", name="For the examiner").click()
+    expect(desk.get_by_text("There is no connection")).to_be_visible()
+    desk.context.set_offline(False)
+    desk.get_by_role("link", name="For the examiner").click()
+    expect_locked(desk)

@@ -14,16 +14,21 @@ SOLUTION = [(2, 3), (2, 1), (3, 2)]
 TWO_MOVES = "R/G/B>RG/B/"
 
 
+def fixed_protocol(*problems, **administration):
+    """Makes a protocol that gives just these problems, in this order and these colours."""
+    rules = {"trial_ends": "goal", "recolour": False, **administration}
+    fixed = {"select": "fixed", "sequence": problems, "stop": {}, "administration": rules}
+    return shipped("paper-11").changed(name="fixed", **fixed)
+
+
 class Bedside:
     def __init__(self, db, examiner):
         self.db, self.examiner = db, examiner
         self.patient = patients.add(db, examiner, PATIENT)
 
     def protocol(self, *problems, **administration):
-        """Uploads a protocol that gives just these problems, in this order and these colours."""
-        rules = {"trial_ends": "goal", "recolour": False, **administration}
-        fixed = {"select": "fixed", "sequence": problems, "stop": {}, "administration": rules}
-        protocol = shipped("paper-11").changed(name="fixed", **fixed)
+        """Uploads a fixed protocol, and returns its name."""
+        protocol = fixed_protocol(*problems, **administration)
         return protocols.add(self.db, self.examiner, protocol).name
 
     def start(self, protocol, **options):

@@ -40,14 +40,17 @@ class PlayerSettings(NamedTuple):
     language: str
     capacities: tuple[int, ...]
     unattended: bool
+    version: int = 0
+    """This is the length of the log. A view that the device has stored may be older."""
 
 
 def player_settings(db: Database, caller: Caller, id: str) -> PlayerSettings:
     with db.read() as conn:
-        tower = load(conn, _caller(conn, caller, _PLAYERS), id).protocol.space
+        state = load(conn, _caller(conn, caller, _PLAYERS), id)
         row = conn.execute(select(*assessments.c["language", "given"]).filter_by(id=id)).one()
+    tower, unattended = state.protocol.space, row.given == "unattended"
     assert isinstance(tower, Tower)
-    return PlayerSettings(row.language, tower.capacities, row.given == "unattended")
+    return PlayerSettings(row.language, tower.capacities, unattended, state.progress.version)
 
 
 def language(db: Database, caller: Caller, id: str) -> str:

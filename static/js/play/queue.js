@@ -2,13 +2,14 @@
 // Only the first entry has a `seq` and is ever in flight. Resending it unchanged is always safe.
 
 import { gapSince } from "./clock.js";
+import { page } from "./page.js";
 import { played } from "./rules.js";
 import { Refusal } from "./server.js";
 
 const NO_ACCESS = [401, 403, 404];
 /** A request that succeeds on a prompt second try has interrupted nothing. */
 const SHORTEST_OUTAGE_MS = 1000;
-/** After a reload, the stored view is used if the server's takes longer than this. */
+/** After a reload, a stored view that is not known to be old is used if the server takes this long. */
 const PATIENCE_MS = 1500;
 
 /** Tells of "change", "resynchronised", "closed" (no access) and "refused" (cannot be stored). */
@@ -53,7 +54,7 @@ export class Queue extends EventTarget {
   open(followExaminer) {
     return new Promise((ready) => {
       const useStored = () => this.view && ready();
-      setTimeout(useStored, PATIENCE_MS);
+      if (this.view?.version >= page.version) setTimeout(useStored, PATIENCE_MS);
       this.#guard(async () => {
         this.#accept(await this.#server.view(useStored));
         ready();

@@ -50,6 +50,7 @@ def player_page(
         template,
         200,
         assessment_id=id,
+        log_version=settings.version,
         capacities=settings.capacities,
         next_url=next_url if settings.unattended else None,
         handed_over=_is_handed_over(request) and not settings.unattended,

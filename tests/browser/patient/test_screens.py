@@ -81,9 +81,7 @@ def test_every_screen_is_accessible_and_fits_every_device_in_the_longest_languag
         const { Screens } = await import("/static/js/play/screens.js");
         new Screens().show(...screen);
     }"""
-    feedback = [
-        ("feedback", kind) for kind in ("minimal", "solved", "unsolved", "neutral", "again")
-    ]
+    feedback = [("feedback", kind) for kind in ("minimal", "solved", "neutral", "empty_peg")]
     lessons = [("instructions", "copying"), ("instructions", "training")]
     notices = [(name,) for name in ("waiting", "elsewhere", "closed", "refused")]
     for screen in [*feedback, *lessons, *notices, ("board", "training")]:
@@ -128,7 +126,7 @@ def test_practice_and_copying_come_first_and_a_broken_rule_repeats_the_practice(
         bedside.examine(Skip(trial=trial.number))
     expect_screen(page, "instructions")
     play_to_end(page)
-    steps = ["How it works", "some practice", "that one again", "Just one move", "test begins"]
+    steps = ["How it works", "some practice", "peg that is full", "Just one move", "test begins"]
     places = [seen(page).index(step) for step in steps]
     assert places == sorted(places)
     assert seen(page).count("How it works") == 1

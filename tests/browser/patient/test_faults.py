@@ -1,5 +1,6 @@
 """No move is lost or doubled, whatever happens to the network or the page."""
 
+import asyncio
 import json
 
 import pytest
@@ -228,3 +229,45 @@ def test_a_move_that_the_server_refuses_never_ends_in_finished(page, bedside):
     expect_screen(page, "refused")
     page.get_by_role("link", name="Try again").click()
     assert bedside.pegs(page, 1) == SOLUTION[:1]
+
+
+def test_the_test_is_played_with_local_storage_switched_off(new_device, bedside):
+    hurry(page := new_device())
+    refuse = "{ get() { throw new DOMException('Access is denied', 'SecurityError'); } }"
+    page.add_init_script(f"Object.defineProperty(window, 'localStorage', {refuse})")
+    bedside.play(page, THREE_MOVES)
+    solve(page)
+    expect_screen(page, "finished")
+    assert bedside.pegs(page) == SOLUTION
+
+
+def test_a_reload_waits_for_a_hanging_server_once_and_not_for_every_file(page, monkeypatch):
+    page.evaluate("navigator.serviceWorker.ready.then(() => true)")
+    asked, hanging, answer = [], [True], Gate.__call__
+
+    async def hang(gate, scope, receive, send):
+        asked.append(scope["path"])
+        while hanging:
+            await asyncio.sleep(0.05)
+        await answer(gate, scope, receive, send)
+
+    monkeypatch.setattr(Gate, "__call__", hang)
+    try:
+        page.reload()
+        assert to_board(page)
+        assert "/static/js/play/rules.js" not in asked
+    finally:
+        hanging.clear()
+
+
+def test_a_refused_wake_lock_is_asked_for_again_at_the_next_touch(new_device, bedside):
+    hurry(page := new_device())
+    page.add_init_script("""
+        window.asked = 0;
+        navigator.wakeLock.request = async () => {
+            if (++asked === 1) throw new DOMException("Not yet", "NotAllowedError");
+            return { released: false, release() {} };
+        };""")
+    bedside.play(page, THREE_MOVES)
+    move(page, *SOLUTION[0], "tap")
+    assert page.evaluate("asked") == 2

@@ -1,0 +1,1 @@
+"""The patient's screens in a real browser."""

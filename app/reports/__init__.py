@@ -1,1 +1,1 @@
-"""One result -> page, PDF, sheet, FHIR."""
+"""What is made from results for people to read: the report, its formats, and the exports."""

@@ -1,9 +1,10 @@
 """What a report is made of. The page and the PDF each lay out these blocks, and add no content."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
+from app.languages import DEFAULT
 from app.puzzles.space import Board
 from app.reports.figures.drawing import Figure
 from app.reports.figures.maps import KnowledgeMap
@@ -14,8 +15,13 @@ Pair = tuple[str, str]
 class Block:
     @property
     def kind(self) -> str:
-        """The name under which a template finds its layout."""
+        """A template finds the block's layout under this name."""
         return type(self).__name__.lower()
+
+    @property
+    def boards(self) -> list[Board]:
+        """A template must have pictures of these boards at hand."""
+        return []
 
 
 @dataclass(frozen=True)
@@ -25,51 +31,46 @@ class Paragraph(Block):
 
 @dataclass(frozen=True)
 class Remark(Block):
-    """Small print that explains the block before it."""
+    """A remark is small print that explains the block before it."""
 
     text: str
 
 
 @dataclass(frozen=True)
 class Typed(Block):
-    """Text as a user typed it, in its own lines and direction."""
+    """This text is shown as a user typed it, in its own lines and direction."""
 
     text: str
 
 
 @dataclass(frozen=True)
 class Conclusion(Block):
-    """Paragraphs that stay true when they are pasted into a letter without the rest."""
+    """These paragraphs are part of what is copied into a letter."""
 
     paragraphs: Sequence[str]
 
 
 @dataclass(frozen=True)
 class Terms(Block):
-    """Short titles, each with what it means."""
+    """Each entry is a short title and the text that goes with it."""
 
     entries: Sequence[Pair]
     warning: bool = False
+    in_letters: bool = False
 
 
 @dataclass(frozen=True)
 class ReportTable(Block):
-    """The first cell of a row names it."""
+    """The first cell of a row names it, and the last column takes the width that is left."""
 
     columns: Sequence[str]
     rows: Sequence[Sequence[str]]
 
 
 @dataclass(frozen=True)
-class Chart:
-    title: str
+class Chart(Block):
     figure: Figure
     caption: str
-
-
-@dataclass(frozen=True)
-class Charts(Block):
-    charts: Sequence[Chart]
 
 
 @dataclass(frozen=True)
@@ -83,6 +84,10 @@ class Card:
 @dataclass(frozen=True)
 class Cards(Block):
     cards: Sequence[Card]
+
+    @property
+    def boards(self) -> list[Board]:
+        return [board for card in self.cards for board in (card.start, card.goal)]
 
 
 @dataclass(frozen=True)
@@ -99,7 +104,7 @@ class TrailBoard:
 
 @dataclass(frozen=True)
 class Strip(Block):
-    """One trail as a row of boards."""
+    """A strip shows one trail as a row of boards."""
 
     title: str
     outcome: str
@@ -107,7 +112,11 @@ class Strip(Block):
     goal: Board
     steps: Sequence[TrailBoard]
     replay: str
-    """JSON for the page's player: see `trails.frames`."""
+    """The page's player reads this JSON, which `trails.frames` makes."""
+
+    @property
+    def boards(self) -> list[Board]:
+        return [self.goal, *(step.board for step in self.steps)]
 
 
 @dataclass(frozen=True)
@@ -119,11 +128,13 @@ class Section:
 
 @dataclass(frozen=True)
 class Notice:
+    """The title is stamped on every sheet. A notice with a text also opens page one."""
+
     title: str
     text: str
     tone: Literal["warning", "danger"] = "warning"
     reason: str | None = None
-    """In the examiner's own words."""
+    """This is in the examiner's own words."""
 
 
 @dataclass(frozen=True)
@@ -132,20 +143,34 @@ class Report:
     clinic: str
     patient: str
     reference: str
-    """With `patient` on every sheet, so that a loose one can be filed again."""
+    """This and `patient` are on every sheet, so that a loose one can be filed again."""
     notices: Sequence[Notice]
     facts: Sequence[Pair]
     summary: Sequence[Section]
-    """Page one, which stands alone."""
+    """These sections are page one, which stands alone."""
     details: Sequence[Section]
-    """Page two."""
+    """These sections are page two."""
     appendix: Sequence[Section] = ()
-    language: str = "en"
+    language: str = DEFAULT
     sign_off: Sequence[str] = ()
-    """The last lines of page one, which say who signed it."""
+    """These are the last lines of page one, which say who signed it."""
 
     @property
     def conclusion(self) -> list[str]:
         """These paragraphs can stand in a letter or a hospital record without the rest."""
-        blocks = (block for section in self.summary for block in section.blocks)
-        return [text for each in blocks if isinstance(each, Conclusion) for text in each.paragraphs]
+        if not any(isinstance(b, Conclusion) for part in self.summary for b in part.blocks):
+            return []
+        return [text for section in self.summary for text in _for_letters(section)]
+
+    @property
+    def boards(self) -> list[Board]:
+        sections = [*self.summary, *self.details, *self.appendix]
+        return sorted({board for part in sections for b in part.blocks for board in b.boards})
+
+
+def _for_letters(section: Section) -> Iterator[str]:
+    for block in section.blocks:
+        if isinstance(block, Conclusion):
+            yield from block.paragraphs
+        elif isinstance(block, Terms) and block.in_letters:
+            yield "\n".join([section.title, *(f"{term}: {text}" for term, text in block.entries)])

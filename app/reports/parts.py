@@ -16,6 +16,7 @@ from app.clinic.assessments import FullRecord, Record
 from app.clinic.store.database import Database
 from app.protocols.schema import Protocol
 from app.reports.document import Notice, Section
+from app.reports.sections.flags import is_dependable
 from app.reports.words import Words
 
 Sheet = Literal["summary", "details", "appendix"]
@@ -65,6 +66,11 @@ class ReportCase:
     def measures_planning(self) -> bool:
         """At chance level there is an estimate, but no score may be placed or compared."""
         return self.has_findings and "chance_level" not in self.result.flags
+
+    @property
+    def is_dependable(self) -> bool:
+        """Only a dependable result is put into words, or compared with another visit."""
+        return self.has_findings and is_dependable(self.result.flags)
 
 
 Writer = Callable[[ReportCase], Content | None]

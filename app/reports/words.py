@@ -32,6 +32,12 @@ def phrase(text: str) -> str:
     return text
 
 
+def shortened(text: str, most: int) -> str:
+    """Return a user's text on one line, cut short so that it cannot crowd page one."""
+    line = " ".join(text.split())
+    return line if len(line) <= most else f"{line[:most]}…"
+
+
 @dataclass(frozen=True)
 class Words:
     language: str = DEFAULT
@@ -42,6 +48,10 @@ class Words:
 
     def say(self, text: str, /, **values: object) -> str:
         return translations(self.language, "report").gettext(text).format(**values)
+
+    def translated(self, text: str) -> str:
+        """A protocol's own prose is translated if it is a shipped one's, and else stays as it is."""
+        return translations(self.language, "report").gettext(text)
 
     def plural(self, one: str, many: str, n: int, /, **values: object) -> str:
         """The form that suits the number `n` is said, with the number in place of `{n}`."""

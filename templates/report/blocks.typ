@@ -6,20 +6,29 @@
 #let rule = rgb("#c5d0d2")
 #let accent = rgb("#0e5f68")
 #let tones = (warning: (rgb("#784c00"), rgb("#fdf3dc")), danger: (rgb("#a3271f"), rgb("#fcecea")))
-#let small = 7.5pt
+#let small = 0.86em
 
 #let picture(figure, ..size) = image(bytes(figure.svg), format: "svg", alt: figure.description, ..size)
 #let boards = report.boards.pairs().map(((name, figure)) => (name, picture(figure, width: 100%))).to-dict()
 
 #let right-to-left = regex("^\P{L}*[\p{Arabic}\p{Hebrew}]")
-#let unbroken = regex("[^\s\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}]{24,}")
+#let long-word = regex("[^\s\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}]{20,}")
 
-// A user's text: each line in its own direction, and even the longest word can wrap.
-#let typed(words, fits: 0) = {
-  let split(word) = if word.text.len() <= fits { word.text } else { word.text.clusters().join("\u{200b}") }
-  let wrappable = words.replace(unbroken, split)
+// A user's text keeps each line's own direction. A word stays whole, so that it can be searched
+// and copied. Only one that is wider than its column may break, at boxes that hold no character.
+#let typed(words) = {
   let isolated(line) = if right-to-left in line { "\u{2067}" + line + "\u{2069}" } else { line }
-  wrappable.split("\n").map(isolated).join("\n")
+  let lines = words.split("\n").map(isolated).join("\n")
+  if long-word not in words { return lines }
+  layout(column => {
+    let pieces = ()
+    let at = 0
+    for found in lines.matches(long-word).filter(found => measure(found.text).width > column.width) {
+      pieces += (lines.slice(at, found.start), ..found.text.clusters().intersperse(box()))
+      at = found.end
+    }
+    [#(pieces + (lines.slice(at),)).join()]
+  })
 }
 
 #let remark(words) = text(size: small, fill: muted, words)
@@ -30,15 +39,15 @@
   radius: 3pt,
   ..if tone != none { (fill: tone.last(), stroke: 0.9pt + tone.first()) },
   {
-    set text(size: 6.5pt, fill: if tone == none { muted } else { tone.first() })
+    set text(size: 7.5pt, fill: if tone == none { muted } else { tone.first() })
     stack(spacing: 3pt, boards.at(board), align(center, caption))
   },
 )
 
 #let layouts = (
-  paragraph: it => par(typed(it.text)),
-  remark: it => par(remark(typed(it.text))),
-  conclusion: it => for words in it.paragraphs { par(typed(words)) },
+  paragraph: it => block(typed(it.text)),
+  remark: it => block(above: 0.9em, remark(typed(it.text))),
+  conclusion: it => for words in it.paragraphs { block(typed(words)) },
 
   typed: it => for line in it.text.split("\n").filter(line => line.trim() != "") {
     set text(dir: if right-to-left in line { rtl } else { ltr })
@@ -46,32 +55,29 @@
   },
 
   terms: it => grid(
-    columns: (if it.warning { auto } else { 22% }, 1fr),
+    columns: (if it.in_letters { auto } else { 24% }, 1fr),
     column-gutter: 1em,
-    row-gutter: if it.warning { 0.6em } else { 0.9em },
+    row-gutter: if it.in_letters { 0.6em } else { 0.9em },
     ..it.entries.map(((term, meaning)) => (
-      text(weight: 600, fill: if it.warning { tones.warning.first() } else { ink }, typed(term)),
-      typed(meaning, fits: 40),
+      text(weight: 600, fill: if it.warning { tones.warning.first() } else { ink }, term),
+      typed(meaning),
     )).flatten(),
   ),
 
   reporttable: it => table(
     columns: (auto,) * (it.columns.len() - 1) + (1fr,),
     stroke: (_, y) => (bottom: 0.5pt + if y == 0 { muted } else { rule }),
-    inset: (left: 0pt, right: 16pt, y: 4pt),
+    inset: (left: 0pt, right: 1.3em, y: 0.36em),
     table.header(..it.columns.map(remark)),
-    ..it.rows.flatten().map(typed),
+    ..it.rows.flatten(),
   ),
 
-  charts: it => block(above: 1.7em, breakable: false, grid(
-    columns: (1fr, 1fr),
-    column-gutter: 8mm,
-    row-gutter: 6pt,
-    ..it.charts.map(chart => {
-      text(weight: 600, chart.title)
-      block(spacing: 6pt, picture(chart.figure, width: 100%))
-      remark(chart.caption)
-    }),
+  chart: it => block(breakable: false, grid(
+    columns: (30em, 1fr),
+    column-gutter: 2.5em,
+    align: horizon,
+    picture(it.figure, width: 100%),
+    remark(it.caption),
   )),
 
   cards: it => grid(
@@ -87,7 +93,7 @@
           columns: (1fr, 1fr),
           column-gutter: 9pt,
           row-gutter: 3pt,
-          boards.at(card.start), boards.at(card.goal), remark[Start], remark[Goal],
+          boards.at(card.start), boards.at(card.goal), remark(report.labels.start), remark(report.labels.goal),
         )
         block(above: 6pt, text(size: small, card.caption))
       },
@@ -105,12 +111,12 @@
     block(sticky: true, below: 3pt, width: 100%, inset: (top: 6pt), stroke: (top: 0.5pt + rule), {
       text(weight: 600, it.title)
       h(0.8em)
-      text(size: 8.5pt, it.outcome)
+      it.outcome
       if across == 10 { h(1fr) } else { linebreak() }
       box(remark(it.details))
     })
     set par(leading: 2pt)
-    captioned(it.goal, [Goal], across, tone: (accent, white))
+    captioned(it.goal, report.labels.goal, across, tone: (accent, white))
     for step in it.steps {
       captioned(step.board, step.caption, across, tone: if step.first_error { tones.danger })
     }

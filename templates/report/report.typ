@@ -2,26 +2,30 @@
 #import "blocks.typ": *
 
 #set document(title: report.title, author: "Towerpath")
-#set text(font: "Noto Sans", size: 9pt, fill: ink, lang: "en", number-width: "tabular")
-#set par(leading: 0.58em, spacing: 1.1em)
-#show heading: set text(size: 10.5pt, weight: 600, fill: accent)
-#show heading: set block(above: 1.5em, below: 0.75em)
+#set text(font: "Libertinus Serif", size: 10pt, fill: ink, lang: report.language, number-width: "tabular", ligatures: false)
+#set par(leading: 0.55em, spacing: 0.95em)
+#show heading: set text(size: 0.82em, weight: 600, fill: accent)
+#show heading: set block(above: 1.25em, below: 0.6em)
 
+#let margin = (x: 18mm, top: 18mm, bottom: 18mm)
 #let stamps = report.notices.map(notice => text(fill: tones.at(notice.tone).first(), weight: 700, upper(notice.title)))
 
 #set page(
   paper: report.paper,
-  margin: (x: 18mm, top: 17mm, bottom: 17mm),
-  header: context if here().page() > 1 {
-    set text(size: small, fill: muted)
-    grid(columns: (1fr, auto), gutter: 1em, typed(report.patient), stamps.join(" · "))
+  margin: margin,
+  header: context {
+    set text(size: 8.5pt, fill: muted)
+    // A long name is cut short here, and stands whole on page one.
+    let letters = report.patient.clusters()
+    let who = if letters.len() > 100 { letters.slice(0, 100).join() + "…" } else { report.patient }
+    grid(columns: (1fr, auto), gutter: 1em, align: bottom, if here().page() > 1 { typed(who) }, stamps.join(" · "))
   },
   footer: context {
-    set text(size: small, fill: muted)
-    report.reference
+    set text(size: 8.5pt, fill: muted)
+    (report.reference, report.labels.translated).filter(each => each != none).join(" · ")
     h(1fr)
-    [Page #counter(page).display("1 of 1", both: true)]
-    if report.footnote != none { linebreak(); report.footnote }
+    report.labels.page.replace("{page}", str(here().page())).replace("{pages}", str(counter(page).final().first()))
+    if report.labels.footnote != none { linebreak(); text(size: 7.5pt, report.labels.footnote) }
   },
 )
 
@@ -39,47 +43,69 @@
   }
 }
 
-#grid(
-  columns: (auto, 1fr),
-  gutter: 2em,
-  align: (bottom, bottom + right),
-  text(size: 17pt, weight: 600, report.title),
-  text(fill: muted, typed(report.clinic)),
-)
-#v(-2pt)
-#line(length: 100%, stroke: 1.2pt + accent)
+#let first-page = {
+  grid(
+    columns: (auto, 1fr),
+    gutter: 2em,
+    align: (bottom, bottom + right),
+    text(size: 1.8em, weight: 600, report.title),
+    text(fill: muted, typed(report.clinic)),
+  )
+  line(length: 100%, stroke: 1.2pt + accent)
 
-#for notice in report.notices {
-  let (strong-tone, soft-tone) = tones.at(notice.tone)
-  block(width: 100%, inset: 7pt, radius: 3pt, fill: soft-tone, stroke: 0.8pt + strong-tone, {
-    set text(fill: strong-tone)
-    text(weight: 700, upper(notice.title))
-    h(0.8em)
-    notice.text
-    if notice.reason != none { linebreak(); typed(notice.reason) }
-  })
+  for notice in report.notices.filter(notice => notice.text != "") {
+    let (strong-tone, soft-tone) = tones.at(notice.tone)
+    block(width: 100%, spacing: 0.7em, inset: 0.55em, radius: 3pt, fill: soft-tone, stroke: 0.8pt + strong-tone, {
+      set text(fill: strong-tone)
+      grid(
+        columns: (auto, 1fr),
+        gutter: 0.8em,
+        text(weight: 700, upper(notice.title)),
+        typed((notice.text, notice.reason).filter(each => each != none).join(" ")),
+      )
+    })
+  }
+
+  grid(
+    columns: (1fr, 1.35fr, 1.1fr, 0.7fr),
+    gutter: 0.9em,
+    ..report.facts.map(((term, value)) => stack(spacing: 0.5em, remark(term), typed(value))),
+  )
+
+  report.summary.map(section).join()
+
+  if report.sign_off.len() > 0 {
+    block(above: 1.3em, width: 100%, breakable: false, inset: (top: 0.7em), stroke: (top: 0.5pt + muted), {
+      for words in report.sign_off { block(spacing: 0.55em, typed(words)) }
+    })
+  }
+}
+#let second-page = report.details.map(section).join()
+
+// Each of the two pages is set in the largest size at which it fits. If page one fits at none,
+// as with long comments, page two follows on from it.
+#context {
+  let room = (width: page.width - 2 * margin.x, height: page.height - margin.top - margin.bottom - 1mm)
+  let sizes = (10.5pt, 10pt, 9.5pt, 9pt)
+  let fitting(body) = sizes.find(size => measure(text(size: size, body), width: room.width).height <= room.height)
+  let first-size = fitting(first-page)
+  if first-size == none {
+    text(size: sizes.last(), first-page + second-page)
+  } else {
+    text(size: first-size, first-page)
+    if second-page != none {
+      pagebreak(weak: true)
+      let second-size = fitting(second-page)
+      text(size: calc.min(first-size, if second-size == none { sizes.last() } else { second-size }), second-page)
+    }
+  }
 }
 
-#grid(
-  columns: (1.1fr, 1.2fr, 1.1fr, 0.7fr),
-  gutter: 9pt,
-  ..report.facts.map(((term, value)) => {
-    text(size: small, fill: muted, term)
-    linebreak()
-    text(weight: 500, typed(value))
-  }),
-)
-
-#report.summary.map(section).join()
-#for line in report.sign_off { par(typed(line)) }
-
-// Page one stands alone. Where long comments have spilled over, the rest follows on.
-#block(spacing: 0pt, height: 0pt)[#metadata(none) <summary-end>]
-#context if locate(<summary-end>).page() == 1 { pagebreak() }
-
-#let kept-together = block.with(breakable: false, above: 1.8em)
-#for part in report.details + report.appendix {
-  if part.key in ("trails", "preparation") { section(part) }
-  else if part.key == "map" { kept-together(section(part)) }
-  else { context if measure(section(part), width: 170mm).height < 140mm { kept-together(section(part)) } else { section(part) } }
+#if report.appendix.len() > 0 {
+  pagebreak(weak: true)
+  block(sticky: true, text(size: 1.5em, weight: 600, report.labels.appendix))
+  for part in report.appendix {
+    if part.key in ("trails", "preparation", "notes", "retests") { section(part) }
+    else { block(breakable: false, above: 1.6em, section(part)) }
+  }
 }

@@ -4,7 +4,7 @@ It uses presentation attributes and no font, so Typst draws it as a browser does
 """
 
 from collections.abc import Mapping
-from functools import cache
+from functools import cache, reduce
 from typing import Any, NamedTuple
 
 from jinja2 import Environment, FileSystemLoader
@@ -13,11 +13,12 @@ from markupsafe import Markup
 from app.paths import TEMPLATES
 from app.puzzles.space import Board
 from app.puzzles.towers import CAPACITIES, PEGS
+from app.reports.words import ENGLISH, Words, phrase
 
 WIDTH = 300
 HEIGHT = 200
 HEADROOM = 60
-"""Room above the picture for a lifted ball."""
+"""A lifted ball needs this much room above the picture."""
 _FLOOR = 178
 _PITCH = 54
 _COLUMN = WIDTH // len(PEGS)
@@ -31,12 +32,12 @@ class Ball(NamedTuple):
     symbol: str
 
 
-# Light, middle and dark, so that the three differ without hue as well.
+# The colours are light, middle and dark, so that they differ without hue as well.
 BALLS = {
-    "R": Ball("red", "#e0521f", "#9c3210", "#ffffff", "M0-15L14 10H-14Z"),
-    "G": Ball("green", "#8fdcb4", "#23734b", "#0f3d27", "M-10-10H10V10H-10Z"),
+    "R": Ball(phrase("red"), "#e0521f", "#9c3210", "#ffffff", "M0-15L14 10H-14Z"),
+    "G": Ball(phrase("green"), "#8fdcb4", "#23734b", "#0f3d27", "M-10-10H10V10H-10Z"),
     "B": Ball(
-        "blue",
+        phrase("blue"),
         "#1c449c",
         "#10285f",
         "#ffffff",
@@ -46,7 +47,7 @@ BALLS = {
 
 
 def board_svg(board: Board, label: str | None = None, *, headroom: bool = False) -> Markup:
-    """A whole picture. `label` replaces its English description; "" marks it as decoration."""
+    """Draw a board. `label` replaces its English description, and "" marks it as decoration."""
     top = -HEADROOM if headroom else 0
     return Markup(
         _macros().picture(
@@ -60,7 +61,7 @@ def board_svg(board: Board, label: str | None = None, *, headroom: bool = False)
 
 @cache
 def board_shapes(board: Board) -> Markup:
-    """The bare shapes, WIDTH by HEIGHT, to place inside a larger picture."""
+    """Draw the bare shapes, WIDTH by HEIGHT, to be placed inside a larger picture."""
     pegs: list[Mapping[str, int]] = []
     balls = []
     for peg, capacity, stack in zip(PEGS, CAPACITIES, board.split("/"), strict=True):
@@ -71,11 +72,18 @@ def board_shapes(board: Board) -> Markup:
     return Markup(_macros().shapes(pegs, balls, _FLOOR, _PITCH))
 
 
-def board_in_words(board: Board) -> str:
-    stacks = (" under ".join(BALLS[colour].name for colour in stack) for stack in board.split("/"))
-    return "; ".join(
-        f"{name} peg: {stack or 'empty'}"
-        for name, stack in zip(("tall", "middle", "short"), stacks, strict=True)
+@cache
+def board_in_words(board: Board, words: Words = ENGLISH) -> str:
+    def under(lower: str, upper: str) -> str:
+        return words.say("{lower} under {upper}", lower=lower, upper=upper)
+
+    stacks = ([words.say(BALLS[colour].name) for colour in stack] for stack in board.split("/"))
+    tall, middle, short = (reduce(under, each) if each else words.say("empty") for each in stacks)
+    return words.say(
+        "tall peg: {tall}; middle peg: {middle}; short peg: {short}",
+        tall=tall,
+        middle=middle,
+        short=short,
     )
 
 

@@ -1,13 +1,13 @@
-"""The ability against the reference range, success by number of moves, and visits side by side."""
+"""Standard scores against the reference group, and success by the number of moves."""
 
 import math
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
 from markupsafe import Markup
 
-from app.models.summary import Ability
+from app.models.summary import Ability, StandardScore
 from app.reports.figures.drawing import (
     ACCENT,
     BAND,
@@ -20,60 +20,19 @@ from app.reports.figures.drawing import (
     line,
     tag,
 )
-from app.reports.wording import INTERVAL, count, interval, signed
+from app.reports.words import ENGLISH, Words
 
-WIDTH = 400
-HEIGHT = 160
-_LEFT, _RIGHT = 16, WIDTH - 16
-_FLOOR = HEIGHT - 44
-
-
-@dataclass(frozen=True)
-class _Axis:
-    """Abilities laid between two places. It grows to hold them, so nothing is ever clipped."""
-
-    ticks: range
-    left: float
-
-    @classmethod
-    def holding(cls, abilities: Iterable[Ability], left: float = _LEFT) -> "_Axis":
-        ends = [
-            end for a in abilities for end in (a.low, a.high, a.reference_low, a.reference_high)
-        ]
-        return cls(range(math.floor(min(-4, *ends)), math.ceil(max(3, *ends)) + 1), left)
-
-    def x(self, value: float) -> float:
-        share = (value - self.ticks[0]) / (len(self.ticks) - 1)
-        return self.left + share * (_RIGHT - self.left)
+WIDTH = 420
+_LEFT, _RIGHT = 10, WIDTH - 10
+_ROW_HEIGHT = 42
+_BARS_FLOOR = 110
 
 
-def ability_chart(ability: Ability) -> Figure:
-    axis = _Axis.holding([ability])
-    shapes = [*_reference(axis, ability, _FLOOR), *_estimate(axis, ability, 76, ACCENT)]
-    return figure(
-        shapes,
-        WIDTH,
-        HEIGHT,
-        f"Planning ability {signed(ability.estimate)}, {INTERVAL} {interval(ability)}. The "
-        f"reference sample ranges from {signed(ability.reference_low)} to "
-        f"{signed(ability.reference_high)}.",
-    )
-
-
-def visits_chart(visits: Sequence[tuple[str, Ability]]) -> Figure:
-    """One row for each dated visit. The last is the one reported."""
-    axis = _Axis.holding((ability for _, ability in visits), left=100)
-    floor = 36 + 42 * len(visits)
-    shapes = _reference(axis, visits[-1][1], floor)
-    for row, (date, ability) in enumerate(visits):
-        y = 58 + 42 * row
-        colour = ACCENT if row == len(visits) - 1 else MUTED
-        shapes += [
-            label(date, 0, y + 4, "start", fill=colour),
-            *_estimate(axis, ability, y, colour),
-        ]
-    told = "; ".join(f"{date}: {signed(ability.estimate)}" for date, ability in visits)
-    return figure(shapes, WIDTH, floor + 44, f"Planning ability at each visit. {told}.")
+class ScoreRow(NamedTuple):
+    name: str
+    score: Ability | StandardScore
+    direction: str = ""
+    """This says what a higher score means."""
 
 
 class Bar(NamedTuple):
@@ -82,17 +41,64 @@ class Bar(NamedTuple):
     tried: bool
 
 
-def success_chart(success: Mapping[int, Bar]) -> Figure:
-    """By minimum moves. A bar is hollow where no problem of that length was tried."""
-    pitch = min(64, (_RIGHT - _LEFT) / len(success))
+@dataclass(frozen=True)
+class _Axis:
+    """The axis grows to hold every interval, so that nothing is ever clipped."""
+
+    ticks: range
+
+    @classmethod
+    def holding(cls, rows: Sequence[ScoreRow]) -> "_Axis":
+        ends = [end for row in rows for end in (row.score.low, row.score.high)]
+        return cls(range(math.floor(min(-3, *ends)), math.ceil(max(3, *ends)) + 1))
+
+    def x(self, value: float) -> float:
+        share = (value - self.ticks[0]) / (len(self.ticks) - 1)
+        return _LEFT + share * (_RIGHT - _LEFT)
+
+
+def ability_row(words: Words, ability: Ability) -> ScoreRow:
+    return ScoreRow(words.say("Planning ability"), ability, words.say("higher is better"))
+
+
+def ability_chart(ability: Ability) -> Figure:
+    return scores_chart(ENGLISH, [ability_row(ENGLISH, ability)])
+
+
+def scores_chart(words: Words, rows: Sequence[ScoreRow]) -> Figure:
+    axis, floor = _Axis.holding(rows), _ROW_HEIGHT * len(rows)
+    shapes, told = [], []
+    for place, row in enumerate(rows):
+        top = place * _ROW_HEIGHT
+        value = f"{words.signed(row.score.estimate)} ({words.interval(row.score)})"
+        told.append(f"{row.name} {value}")
+        heading = tag("tspan", f"{row.name}\u2002", font_weight=700) + value
+        shapes += [
+            label(heading, _LEFT, top + 13, "start", fill=INK),
+            label(row.direction, _RIGHT, top + 13, "end", font_size=12),
+            *_score(axis, row.score, top + 28),
+        ]
+    shapes.append(line(_LEFT, floor, _RIGHT, floor, MUTED))
+    # A wide axis has room for every second or third number only.
+    for tick in (tick for tick in axis.ticks if tick % math.ceil(len(axis.ticks) / 15) == 0):
+        x = axis.x(tick)
+        shapes += [line(x, floor, x, floor + 4, MUTED), label(words.signed(tick, 0), x, floor + 17)]
+    unit = words.say("Standard deviations from the reference mean")
+    shapes.append(label(unit, WIDTH / 2, floor + 33, font_size=12))
+    return figure(shapes, WIDTH, floor + 38, f"{unit}. {'; '.join(told)}.")
+
+
+def success_chart(words: Words, success: Mapping[int, Bar]) -> Figure:
+    """There is a bar for each minimum number of moves, hollow if no such problem was tried."""
+    floor, pitch = _BARS_FLOOR, min(64, (_RIGHT - _LEFT) / len(success))
     first = (WIDTH - pitch * (len(success) - 1)) / 2
     shapes = []
     for place, (moves, (share, text, tried)) in enumerate(sorted(success.items())):
-        x, height = first + place * pitch, share * (_FLOOR - 22)
+        x, height = first + place * pitch, share * (floor - 22)
         bar = tag(
             "rect",
             x=x - pitch * 0.32,
-            y=_FLOOR - height,
+            y=floor - height,
             width=pitch * 0.64,
             height=height,
             fill=ACCENT if tried else "none",
@@ -101,37 +107,24 @@ def success_chart(success: Mapping[int, Bar]) -> Figure:
         )
         shapes += [
             bar,
-            label(text, x, _FLOOR - height - 6, fill=INK),
-            label(str(moves), x, _FLOOR + 19),
+            label(text, x, floor - height - 6, fill=INK),
+            label(str(moves), x, floor + 17),
         ]
     shapes += [
-        line(_LEFT, _FLOOR, _RIGHT, _FLOOR, MUTED),
-        label("Fewest moves needed", WIDTH / 2, _FLOOR + 39),
+        line(_LEFT, floor, _RIGHT, floor, MUTED),
+        label(words.say("Fewest moves needed"), WIDTH / 2, floor + 33, font_size=12),
     ]
-    told = "; ".join(f"{count(n, 'move')}: {success[n].text}" for n in sorted(success))
-    return figure(shapes, WIDTH, HEIGHT, f"Solved in the fewest moves. {told}.")
+    told = "; ".join(f"{words.moves(n)}: {success[n].text}" for n in sorted(success))
+    return figure(shapes, WIDTH, floor + 38, f"{words.say('Solved in the minimum')}. {told}.")
 
 
-def _reference(axis: _Axis, ability: Ability, floor: float) -> list[Markup]:
-    low, high = axis.x(ability.reference_low), axis.x(ability.reference_high)
-    shapes = [
-        tag("rect", x=low, y=22, width=high - low, height=floor - 22, fill=BAND),
-        label("Range of the reference sample", min((low + high) / 2, WIDTH - 100), 15),
-        line(axis.x(0), 22, axis.x(0), floor, RULE, stroke_width=1.5),
-        line(axis.left, floor, _RIGHT, floor, MUTED),
-        label("Standard deviations from the reference mean", (axis.left + _RIGHT) / 2, floor + 39),
-    ]
-    for tick in axis.ticks:
-        x = axis.x(tick)
-        shapes += [line(x, floor, x, floor + 4, MUTED), label(signed(tick, 0), x, floor + 19)]
-    return shapes
-
-
-def _estimate(axis: _Axis, ability: Ability, y: float, colour: str) -> list[Markup]:
-    low, middle, high = map(axis.x, (ability.low, ability.estimate, ability.high))
+def _score(axis: _Axis, score: Ability | StandardScore, y: float) -> list[Markup]:
+    low, middle, high = map(axis.x, (score.low, score.estimate, score.high))
     return [
-        line(low, y, high, y, colour, stroke_width=3),
-        *(line(x, y - 6, x, y + 6, colour, stroke_width=2) for x in (low, high)),
-        tag("circle", cx=middle, cy=y, r=7, fill=colour, stroke="#fff", stroke_width=2),
-        label(signed(ability.estimate), middle, y - 13, fill=colour, font_weight=700, font_size=15),
+        line(_LEFT, y, _RIGHT, y, RULE),
+        tag("rect", x=axis.x(-1), y=y - 9, width=axis.x(1) - axis.x(-1), height=18, fill=BAND),
+        line(axis.x(0), y - 9, axis.x(0), y + 9, MUTED),
+        line(low, y, high, y, ACCENT, stroke_width=3),
+        *(line(x, y - 5, x, y + 5, ACCENT, stroke_width=2) for x in (low, high)),
+        tag("circle", cx=middle, cy=y, r=6, fill=ACCENT, stroke="#fff", stroke_width=1.5),
     ]

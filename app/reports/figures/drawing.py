@@ -8,11 +8,12 @@ from markupsafe import Markup, escape
 INK = "#17262b"
 MUTED = "#526369"
 RULE = "#c5d0d2"
-BAND = "#ebefef"
+BAND = "#e1e7e7"
 ACCENT = "#0e5f68"
 SHADE = "#86c5c9"
-"""The accent at its palest useful strength: a board and a figure stay legible on it."""
-FONT = "Noto Sans, system-ui, sans-serif"
+"""This is the accent, made pale enough for a board and a figure to stay legible on it."""
+FONT = "Libertinus Serif"
+"""The PDF is set in this typeface. A page gives the pictures its own."""
 
 Attribute = str | float | None
 
@@ -21,11 +22,11 @@ Attribute = str | float | None
 class Figure:
     svg: Markup
     description: str
-    """What it shows, for a reader who cannot see it."""
+    """This says what the picture shows, for a reader who cannot see it."""
 
 
 def tag(name: str, *children: str, **attributes: Attribute) -> Markup:
-    """One element. `stroke_width` is written `stroke-width`, and `class_` is written `class`."""
+    """Write one element, with `stroke_width` as `stroke-width` and `class_` as `class`."""
     written = "".join(
         f' {key.rstrip("_").replace("_", "-")}="{_value(value)}"'
         for key, value in attributes.items()

@@ -12,16 +12,15 @@ from functools import cache
 from markupsafe import Markup
 
 from app.assessment.result import Estimate, Result
-from app.puzzles.space import Board, Problem
-from app.puzzles.towers import LONDON
+from app.puzzles.space import Board, Problem, ProblemSpace
 from app.reports.figures import boards
 from app.reports.figures.drawing import ACCENT, INK, RULE, SHADE, Figure, figure, label, tag
-from app.reports.wording import count, percent
+from app.reports.words import ENGLISH, Words
 
 _TILE_WIDTH, _TILE_HEIGHT, _GAP = 52, 38, 4
 _HEADER = 58
 _COLUMNS = 8
-"""The longest problem's moves. Every panel is this wide, so all are drawn to one scale."""
+"""The longest problem has this many moves. Every panel is as wide, so all have one scale."""
 _TICK = "M-3 0L-1 2.4 3-2.6"
 
 
@@ -29,66 +28,67 @@ _TICK = "M-3 0L-1 2.4 3-2.6"
 class KnowledgeMap:
     panels: list[Figure]
     legend: list[Figure]
-    """Samples, each described by what it stands for."""
+    """Each sample's description says what it stands for."""
+    space_boards: tuple[Board, ...]
 
     @property
     def shapes(self) -> Markup:
-        return shared_shapes()
+        return shared_shapes(self.space_boards)
 
 
-def knowledge_map(estimate: Estimate, tried: Collection[str] = ()) -> KnowledgeMap:
+def knowledge_map(space: ProblemSpace, estimate: Estimate, tried: Collection[str] = (), words: Words = ENGLISH) -> KnowledgeMap:
     """A whole result also has its fringes marked."""
     marks = dict.fromkeys(estimate.knowledge_state, "known")
     legend = [
-        _sample("Probably mastered", shade=1),
-        _sample("Probably not", shade=0),
-        _sample("Tried, not inferred", shade=0, tried=True),
-        _sample("In the knowledge state", mark="known"),
+        _sample(words.say("Probably mastered"), shade=1),
+        _sample(words.say("Probably not"), shade=0),
+        _sample(words.say("Tried, not inferred"), shade=0, tried=True),
+        _sample(words.say("In the knowledge state"), mark="known"),
     ]
     if isinstance(estimate, Result):
         marks |= dict.fromkeys(estimate.inner_fringe, "inner")
         marks |= dict.fromkeys(estimate.outer_fringe, "outer")
-        legend += [_sample("Inner fringe", mark="inner"), _sample("Outer fringe", mark="outer")]
+        legend += [_sample(words.say("Inner fringe"), mark="inner"), _sample(words.say("Outer fringe"), mark="outer")]
 
     goals: dict[Board, dict[int, list[Markup]]] = defaultdict(lambda: defaultdict(list))
     for name in sorted(estimate.mastery, reverse=True):
         problem = Problem.parse(name)
-        tile = _tile(name, estimate.mastery[name], name in tried, marks.get(name))
-        goals[problem.goal][LONDON.minimum_moves(problem)].append(tile)
+        tile = _tile(words, name, estimate.mastery[name], name in tried, marks.get(name))
+        goals[problem.goal][space.minimum_moves(problem)].append(tile)
     lengths = sorted({moves for columns in goals.values() for moves in columns})
-    panels = [_panel(goal, goals[goal], lengths) for goal in sorted(goals, reverse=True)]
-    return KnowledgeMap(panels, legend)
+    panels = [_panel(words, goal, goals[goal], lengths) for goal in sorted(goals, reverse=True)]
+    return KnowledgeMap(panels, legend, tuple(space.successors))
 
 
 @cache
-def board_reference(board: Board) -> Markup:
-    """A board for a page that holds the shared shapes, at a fraction of a whole picture's size."""
+def board_reference(board: Board, words: Words = ENGLISH) -> Markup:
+    """Draw a board in few bytes, for a page that holds the shared shapes."""
     return tag(
         "svg",
         tag("use", href=f"#{_board_id(board)}"),
         viewBox=f"0 0 {boards.WIDTH} {boards.HEIGHT}",
         role="img",
-        aria_label=boards.board_in_words(board),
+        aria_label=boards.board_in_words(board, words),
     )
 
 
 @cache
-def shared_shapes() -> Markup:
-    """What a page must hold once for the map's pictures to show."""
-    return tag("defs", *_shapes().values())
+def shared_shapes(all_boards: tuple[Board, ...]) -> Markup:
+    """A page must hold these shapes once, for the pictures that refer to them to show."""
+    return tag("defs", *map(_shape, [*map(_board_id, all_boards), *_MARKS]))
 
 
 def self_contained(svg: str) -> str:
-    """A picture with the shapes that it refers to, for use outside a page."""
-    used = (_shapes()[name] for name in sorted(set(re.findall(r'href="#([\w-]+)"', svg))))
+    """Add the shapes that a picture refers to, so that it can be used outside a page."""
+    used = (_shape(name) for name in sorted(set(re.findall(r'href="#([\w-]+)"', svg))))
     return f"{svg.removesuffix('</svg>')!s}<defs>{''.join(used)}</defs></svg>"
 
 
-def _panel(goal: Board, columns: dict[int, list[Markup]], lengths: list[int]) -> Figure:
-    shapes = [label("Goal", 0, 26, "start", fill=INK, font_weight=700), _board(goal, 38, 2, 51)]
+def _panel(words: Words, goal: Board, columns: dict[int, list[Markup]], lengths: list[int]) -> Figure:
+    shapes = [label(words.say("Goal"), 0, 26, "start", fill=INK, font_weight=700), _board(goal, 60, 2, 51)]
     for column, moves in enumerate(lengths):
         x = 1 + column * (_TILE_WIDTH + _GAP)
-        shapes.append(label(count(moves, "move"), x + _TILE_WIDTH / 2, _HEADER - 6, font_size=11))
+        shapes.append(label(words.moves(moves), x + _TILE_WIDTH / 2, _HEADER - 6, font_size=11))
         for row, tile in enumerate(columns.get(moves, ())):
             y = _HEADER + row * (_TILE_HEIGHT + _GAP)
             shapes.append(tag("g", tile, transform=f"translate({x} {y})"))
@@ -97,16 +97,16 @@ def _panel(goal: Board, columns: dict[int, list[Markup]], lengths: list[int]) ->
         shapes,
         _COLUMNS * (_TILE_WIDTH + _GAP),
         _HEADER + rows * (_TILE_HEIGHT + _GAP),
-        f"Problems by number of moves, for the goal with {boards.board_in_words(goal)}.",
+        words.say("The problems of one goal, by their number of moves. The goal: {goal}.", goal=boards.board_in_words(goal, words)),
     )
 
 
-def _tile(problem: str, mastery: float, tried: bool, mark: str | None) -> Markup:
+def _tile(words: Words, problem: str, mastery: float, tried: bool, mark: str | None) -> Markup:
     return tag(
         "g",
         _ground(mastery, tried),
         _board(Problem.parse(problem).start, 2, 11, 38),
-        label(percent(mastery), _TILE_WIDTH - 3, 12, "end", fill=INK, font_size=10),
+        label(words.percent(mastery), _TILE_WIDTH - 3, 12, "end", fill=INK, font_size=10),
         _mark(mark, _TILE_WIDTH - 7.5, 21),
         data_problem=problem,
     )
@@ -145,17 +145,23 @@ def _sample(meaning: str, shade: float = 0, tried: bool = False, mark: str | Non
 
 
 @cache
-def _shapes() -> dict[str, Markup]:
-    def stroke(path: str, colour: str) -> Markup:
-        return tag("path", d=path, fill="none", stroke=colour, stroke_width=1.5)
+def _shape(name: str) -> Markup:
+    if name in _MARKS:
+        return tag("g", _MARKS[name], id=name)
+    return tag("g", boards.board_shapes(name.removeprefix("board-").replace("-", "/")), id=name)
 
-    def disc(fill: str) -> Markup:
-        return tag("circle", r=5, fill=fill, stroke=ACCENT, stroke_width=1.2)
 
-    shapes = {_board_id(board): boards.board_shapes(board) for board in LONDON.successors} | {
-        "mark-none": Markup(),
-        "mark-known": stroke(_TICK, INK),
-        "mark-inner": disc(ACCENT) + stroke(_TICK, "#fff"),
-        "mark-outer": disc("#fff") + stroke("M-3 0H3M0-3V3", ACCENT),
-    }
-    return {name: tag("g", shape, id=name) for name, shape in shapes.items()}
+def _stroke(path: str, colour: str) -> Markup:
+    return tag("path", d=path, fill="none", stroke=colour, stroke_width=1.5)
+
+
+def _disc(fill: str) -> Markup:
+    return tag("circle", r=5, fill=fill, stroke=ACCENT, stroke_width=1.2)
+
+
+_MARKS = {
+    "mark-none": Markup(),
+    "mark-known": _stroke(_TICK, INK),
+    "mark-inner": _disc(ACCENT) + _stroke(_TICK, "#fff"),
+    "mark-outer": _disc("#fff") + _stroke("M-3 0H3M0-3V3", ACCENT),
+}

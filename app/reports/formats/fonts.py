@@ -1,76 +1,93 @@
-"""The PDF's fonts. They come with the product, so a name prints the same on every machine.
+"""Which fonts a PDF needs, and what to print where no font has a character.
 
-Typst draws a box for a character that it has no glyph for. `Typesetter` never hands it one.
+The report is set in the typeface that Typst itself carries, so its layout is the same on every
+machine. Other scripts come from the system's fonts. Typst refuses to write PDF/A with a missing
+glyph, so trying a text out tells whether it can be printed, and a box can never reach the paper.
 """
 
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import cache
-from importlib.resources import files
-from pathlib import Path
 
 import typst
-from fontTools.ttLib import TTFont
 
-_ALPHABETS = Path(str(files("manimgx_fonts")))
-_EAST_ASIAN = Path(str(files("noto_cjk_sans_jp_regular")))
-"""Chinese, Japanese and Korean. At 16 MB, it is opened only for text that needs it."""
+STANDARD = "a-2b"
 
-# Joiners, direction marks and variation selectors shape their neighbours and have no glyph.
-_INVISIBLE = frozenset(
-    map(chr, [*range(0x200B, 0x2010), *range(0x202A, 0x202F), *range(0x2066, 0x206A)])
-) | frozenset(map(chr, [0xAD, 0x61C, 0x2060, *range(0xFE00, 0xFE10), *range(0xE0100, 0xE01F0)]))
-
+_MOST_TRIES = 200
+"""After this many, the characters that are still in doubt are spelled out."""
+_TRIAL = b'#set text(font: "Libertinus Serif", fallback: sys.inputs.fallback == "1"); #sys.inputs.text'
+_CATCH_ALL = b"LastResort"
+"""This font of some systems has a box for every character."""
 _SKIN_TONES = frozenset(map(chr, range(0x1F3FB, 0x1F400)))
-"""Of an emoji, which is printed in outline anyway."""
 _VOWEL_AM = "\u0e33\u0eb3"
-"""In Thai and Lao: listed as letters, and shaped as marks."""
-_JOINER = "\u200d"
+"""Thai and Lao list these as letters, but shape them as marks."""
 
 
 class Typesetter:
-    """Sees every text of one document, and then knows which fonts that needs."""
+    """A typesetter is made for all the texts of one document."""
 
-    def __init__(self) -> None:
-        self._folders = {_ALPHABETS}
-        self.spelled_out = False
+    def __init__(self, texts: Iterable[str], *, own_font_only: bool = False) -> None:
+        unusual = (text for text in texts if not (text.isascii() and text.isprintable()))
+        clusters = sorted({each for text in unusual for each in _clusters(_tidied(text))} - {"\n"})
+        self._tries = 0
+        self._uses_system = False
+        if not (own_font_only or self._can_print(clusters)):
+            self._uses_system = True
+        self._missing = set(self._unprintable(clusters))
+
+    @property
+    def fonts(self) -> typst.Fonts:
+        return _fonts(self._uses_system)
+
+    @property
+    def spells_out(self) -> bool:
+        return bool(self._missing)
 
     def printable(self, text: str) -> str:
-        """The text, with its code point in place of each character that no font can draw."""
+        """Return the text with code points in place of the characters that no font can draw."""
         if text.isascii() and text.isprintable():
             return text
-        lines = unicodedata.normalize("NFC", text).replace("\t", " ").splitlines()
-        return "\n".join("".join(map(self._cluster, _clusters(line))) for line in lines)
+        clusters = _clusters(_tidied(text))
+        return "".join(_spelled_out(each) if each in self._missing else each for each in clusters)
 
-    def fonts(self) -> typst.Fonts:
-        return _book(tuple(sorted(self._folders)))
+    def _unprintable(self, clusters: list[str]) -> list[str]:
+        if self._can_print(clusters):
+            return []
+        if len(clusters) == 1 or self._tries > _MOST_TRIES:
+            return clusters
+        half = len(clusters) // 2
+        return self._unprintable(clusters[:half]) + self._unprintable(clusters[half:])
 
-    def _cluster(self, cluster: str) -> str:
-        base, attached = cluster[0], cluster[1:]
-        # Typst shapes a mark with its letter. On anything else, it may land in the wrong font.
-        shaped = not _attaches(base) and (base.isalpha() or not attached)
-        if shaped and (font := _font_with(frozenset(cluster) - _INVISIBLE)):
-            self._folders.add(font.parent)
-            return cluster
-        if attached:
-            return self._cluster(base) + "".join(map(self._code, attached))
-        return self._code(base)
+    def _can_print(self, clusters: list[str]) -> bool:
+        text = " ".join(clusters)
+        if all(map(_is_western, text)):
+            return True
+        self._tries += 1
+        inputs = {"text": text, "fallback": str(int(self._uses_system))}
+        try:
+            pdf = typst.compile(
+                _TRIAL, font_paths=self.fonts, sys_inputs=inputs, pdf_standards=[STANDARD]
+            )
+        except typst.TypstError:
+            return False
+        return _CATCH_ALL not in pdf
 
-    def _code(self, character: str) -> str:
-        if character in _INVISIBLE or character in _SKIN_TONES:
-            return ""
-        self.spelled_out = True
-        return f"[U+{ord(character):04X}]"
+
+def _is_western(character: str) -> bool:
+    """Most reports hold only these characters, which Typst's own typeface is known to have."""
+    return " " <= character <= "~" or "\xa0" <= character <= "ž" or character in "–−’“”„…\u202f"
+
+
+def _tidied(text: str) -> str:
+    return "\n".join(unicodedata.normalize("NFC", text).replace("\t", " ").splitlines())
 
 
 def _clusters(text: str) -> Iterator[str]:
-    """Each letter with its accents and vowel signs, which must come from the same font."""
+    """A cluster is a letter with its accents and vowel signs, which must come from one font."""
     cluster = ""
     for character in text:
-        if cluster and not _attaches(character):
-            # A joiner would pull a following emoji into this letter's font.
-            emoji = unicodedata.category(character)[0] in "SP"
-            yield cluster[0] + cluster[1:].replace(_JOINER, "") if emoji else cluster
+        if cluster and (cluster == "\n" or not _attaches(character)):
+            yield cluster
             cluster = ""
         cluster += character
     if cluster:
@@ -78,34 +95,14 @@ def _clusters(text: str) -> Iterator[str]:
 
 
 def _attaches(character: str) -> bool:
-    mark = unicodedata.category(character)[0] == "M" or character in _VOWEL_AM
-    return mark or character in _INVISIBLE or character in _SKIN_TONES
+    mark = unicodedata.category(character) in ("Mn", "Mc", "Me", "Cf")
+    return mark or character in _VOWEL_AM or character in _SKIN_TONES
 
 
-def _font_with(characters: frozenset[str]) -> Path | None:
-    having = (font for font in _font_files() if all(c in _characters(font) for c in characters))
-    return next(having, None)
-
-
-@cache
-def _font_files() -> list[Path]:
-    upright = sorted(path for path in _ALPHABETS.glob("*.ttf") if "Italic" not in path.name)
-    # The shortest name is the Latin, Greek and Cyrillic face, which most reports need alone.
-    return [*sorted(upright, key=lambda path: len(path.name)), *_EAST_ASIAN.glob("*.otf")]
+def _spelled_out(cluster: str) -> str:
+    return "".join(each if _is_western(each) else f"[U+{ord(each):04X}]" for each in cluster)
 
 
 @cache
-def _characters(path: Path) -> str:
-    """As one text: sets of them would take 20 MB."""
-    with TTFont(path, lazy=True) as font:
-        return "".join(filter(_is_drawn, map(chr, font.getBestCmap())))
-
-
-def _is_drawn(character: str) -> bool:
-    """Not a control character, nor an enclosing mark, which only emoji use."""
-    return unicodedata.category(character) not in ("Cc", "Me")
-
-
-@cache
-def _book(folders: tuple[Path, ...]) -> typst.Fonts:
-    return typst.Fonts(False, False, [str(folder) for folder in folders])
+def _fonts(with_system: bool) -> typst.Fonts:
+    return typst.Fonts(include_system_fonts=with_system)

@@ -1,1 +1,1 @@
-"""Each module here writes one part of the report."""
+"""What the report says, one subject to a module. `app/reports/parts.py` says how to add one."""

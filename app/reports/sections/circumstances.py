@@ -1,137 +1,166 @@
-"""Who was tested, when and how, and what the examiner did and noted meanwhile."""
+"""Who was tested, when and how, and what a reader must know before any figure."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable
 
 from babel import Locale
 
-from app.assessment.events import Note, Pause, Resume, Skip, Stop, TrialStarted
-from app.clinic.access.caller import Caller
-from app.clinic.assessments import FullRecord, LogEntry
-from app.reports.document import Notice, Pair, Section, Terms
-from app.reports.parts import ReportCase
-from app.reports.sections.trails import titles
-from app.reports.wording import count, day, duration, listed
+from app.assessment.events import Stop
+from app.clinic.assessments.timeline import Timeline, timeline_of
+from app.reports.document import Notice, Pair
+from app.reports.parts import ReportCase, notice
+from app.reports.words import Words, phrase, shortened
+
+LONGEST_REASON = 200
+"""A longer reason for stopping is cut short on page one, and printed whole on page two."""
 
 _GIVEN = {
-    "same_device": "On the examiner's device",
-    "second_device": "On a second device",
-    None: "Through the API",
+    "same_device": phrase("On the examiner's device"),
+    "second_device": phrase("On a second device"),
+    "unattended": phrase("By link, with no examiner"),
+    None: phrase("Through the API"),
 }
-_INPUTS = {"tap": "tapping", "drag": "dragging", "keyboard": "keyboard"}
+_INPUTS = {"tap": phrase("tapping"), "drag": phrase("dragging"), "keyboard": phrase("keyboard")}
+_SEXES = {"female": phrase("Female"), "male": phrase("Male"), "other": phrase("Other sex")}
+_MOST_SITTINGS = 3
 
 
 def facts(case: ReportCase) -> list[Pair]:
-    full, caller = case.full, case.caller
-    record, patient = full.record, full.record.patient
-    began = caller.local(full.record.dated_at)
-    born = None
-    if patient.birth_date:
-        age = record.age(caller)
-        born = f"{day(patient.birth_date)}, age\u00a0{age}"
-    education = patient.education_years
-    background = [patient.sex, education is not None and f"{count(education, 'year')} of education"]
-    length = record.ended_at and duration((record.ended_at - began).total_seconds())
-    stated = {
-        "Patient": "\n".join(filter(None, [patient.name, patient.code])),
-        "Born": "\n".join(filter(None, [born, _joined(background).capitalize()])),
-        "Tested": f"{day(began)}, {began:%H:%M}\n{_joined([length, _pauses(full)])}",
-        "Examiner": record.examiner,
-        "Protocol": record.protocol,
-        "Given": _given(full),
-        "Input": _inputs(full),
-        "Language": Locale.parse(record.language).english_name,
-    }
-    if not born:
-        stated = {("Background" if term == "Born" else term): stated[term] for term in stated}
-    return [(term, value or "Not recorded") for term, value in stated.items()]
+    record, words = case.record, case.words
+    timeline = timeline_of(case.full.log, record)
+    language = Locale.parse(record.language).get_display_name(words.locale)
+    stated = [
+        (words.say("Patient"), _lines([record.patient.name, record.patient.code])),
+        (words.say("Background"), _background(case)),
+        (words.say("Tested"), _tested(case, timeline)),
+        (words.say("Examiner"), record.examiner),
+        (words.say("Protocol"), record.protocol),
+        (words.say("Given"), _given(case, timeline)),
+        (words.say("Input"), _capitalised(_inputs(case))),
+        (words.say("Test language"), _capitalised(language or record.language)),
+    ]
+    return [(term, value or words.say("Not recorded")) for term, value in stated]
 
 
-def notices(full: FullRecord, caller: Caller, simulated: bool) -> list[Notice]:
-    """What a reader must know before any figure."""
-    shown = [Notice("Simulated patient", "A computer made these moves.")] if simulated else []
-    record, result = full.record, full.result
-    if record.voided_at:
-        by = f" by {record.voided_by}" if record.voided_by else ""
-        text = f"Voided on {day(caller.local(record.voided_at))}{by}. Do not use this assessment."
-        return [Notice("Void", text, "danger", f"Reason: {record.void_reason}"), *shown]
-    if record.status == "in_progress":
-        now = caller.local(record.updated_at)
-        text = f"This test has not ended. It is shown as it stood at {now:%H:%M} on {day(now)}."
-        shown.append(Notice("Under way", text))
-    elif record.status == "stopped":
-        stops = (entry.event.reason for entry in full.log if isinstance(entry.event, Stop))
-        done = count(result.classic.problems, "problem")
-        text = f"The examiner stopped this test after {done}."
-        shown.append(Notice("Partial", text, reason=f"Reason: {_one_line(next(stops))}"))
-    if not result.measured:
-        shown.append(
-            Notice("No result", "No problem was played to its end, so nothing is estimated.")
-        )
-    return shown
-
-
-def examiner_notes(full: FullRecord, caller: Caller) -> Section | None:
-    named = titles(full.result.trials)
-    entries, during = [], ""
-    for entry in full.log:
-        if isinstance(entry.event, TrialStarted):
-            during = named[entry.event.number]
-        elif told := _told(entry):
-            at = caller.local(entry.at)
-            when = f"{at:%H:%M:%S}"
-            if at.date() != caller.local(full.record.dated_at).date():
-                when = f"{day(at)}, {when}"
-            after_end = full.record.ended_at and entry.at > full.record.ended_at
-            by = f" ({entry.user})" if entry.user not in (None, full.record.examiner) else ""
-            entries.append((f"{when}, {'afterwards' if after_end else during.lower()}", told + by))
-    return Section("notes", "Examiner's notes and actions", [Terms(entries)]) if entries else None
-
-
-def _told(entry: LogEntry) -> str | None:
-    match entry.event:
-        case Note(text=text):
-            return text
-        case Stop(reason=reason):
-            return f"Stopped the test: {reason}"
-        case Pause():
-            return "Paused the test."
-        case Resume():
-            return "Resumed the test."
-        case Skip():
-            return "Skipped the problem."
-    return None
-
-
-def _pauses(full: FullRecord) -> str:
-    lengths, since = [], None
-    for entry in full.log:
-        if isinstance(entry.event, Pause):
-            since = since or entry.at
-        elif isinstance(entry.event, Resume | Stop) and since:
-            lengths.append((entry.at - since).total_seconds())
-            since = None
-    if since:
-        return "paused"
-    return f"{count(len(lengths), 'pause')} ({duration(sum(lengths))})" if lengths else "no pauses"
-
-
-def _given(full: FullRecord) -> str | None:
-    record = full.record
-    if not record.given and not any(trial.moves for trial in full.result.trials):
+@notice(10)
+def void(case: ReportCase) -> Notice | None:
+    record, words = case.record, case.words
+    if not record.voided_at:
         return None
-    return "\n".join(filter(None, [_GIVEN[record.given], record.device]))
+    day = words.day(case.caller.local(record.voided_at))
+    if record.voided_by:
+        text = words.say(
+            "Voided on {day} by {name}. Do not use this assessment.", day=day, name=record.voided_by
+        )
+    else:
+        text = words.say("Voided on {day}. Do not use this assessment.", day=day)
+    return Notice(words.say("Void"), text, "danger", _reason(words, record.void_reason or ""))
 
 
-def _inputs(full: FullRecord) -> str:
-    used = {move.input for trial in full.result.trials for move in trial.moves}
-    return listed([word for name, word in _INPUTS.items() if name in used]).capitalize()
+@notice(20)
+def simulated(case: ReportCase) -> Notice | None:
+    if not case.simulated:
+        return None
+    say = case.words.say
+    return Notice(say("Simulated patient"), say("A computer made these moves."))
 
 
-def _one_line(text: str, most: int = 200) -> str:
-    """So that it cannot push the findings off page one. The notes have it in full."""
-    line = " ".join(text.split())
-    return line if len(line) <= most else f"{line[:most]}…"
+@notice(30)
+def unfinished(case: ReportCase) -> Notice | None:
+    record, words = case.record, case.words
+    if record.voided_at or record.status == "completed":
+        return None
+    if record.status == "in_progress":
+        now = case.caller.local(record.updated_at)
+        text = words.say(
+            "This test has not ended. It is shown as it stood at {time} on {day}.",
+            time=words.time(now),
+            day=words.day(now),
+        )
+        return Notice(words.say("Under way"), text)
+    text = words.plural(
+        "This test was stopped after {n} problem.",
+        "This test was stopped after {n} problems.",
+        case.result.classic.problems,
+    )
+    reason = next(entry.event.reason for entry in case.full.log if isinstance(entry.event, Stop))
+    told = _reason(words, shortened(reason, LONGEST_REASON))
+    return Notice(words.say("Partial"), text, reason=told)
 
 
-def _joined(parts: Sequence[object]) -> str:
-    return ", ".join(part for part in parts if isinstance(part, str))
+@notice(40)
+def no_result(case: ReportCase) -> Notice | None:
+    if case.result.measured or case.record.voided_at:
+        return None
+    say = case.words.say
+    return Notice(say("No result"), say("No problem was played to its end, so nothing is estimated."))
+
+
+def _reason(words: Words, reason: str) -> str:
+    return words.say("Reason: {reason}", reason=reason)
+
+
+def _background(case: ReportCase) -> str:
+    record, words = case.record, case.words
+    born, age = record.patient.birth_date, record.age(case.caller)
+    birth = [
+        born and words.say("Born {day}", day=words.day(born)),
+        age is not None and words.say("age\u00a0{years}", years=age),
+    ]
+    years, sex = record.education_years, record.patient.sex
+    rest = [
+        sex and words.say(_SEXES[sex]),
+        years is not None
+        and words.plural("{n} year of education", "{n} years of education", years),
+    ]
+    return _lines([_capitalised(_commas(birth)), _commas(rest)])
+
+
+def _tested(case: ReportCase, timeline: Timeline) -> str | None:
+    record, words = case.record, case.words
+    if not record.played_at:
+        return None
+    starts = [record.played_at, *(sitting.began for sitting in timeline.sittings[1:])]
+    moments = [f"{words.day(at)}, {words.time(at)}" for at in map(case.caller.local, starts)]
+    if len(moments) > _MOST_SITTINGS:
+        moments = [moments[0], "…", moments[-1]]
+    course = [
+        record.ended_at and words.duration(timeline.seconds),
+        len(starts) > 1 and words.plural("{n} sitting", "{n} sittings", len(starts)),
+        _pauses(words, timeline),
+    ]
+    return _lines([*moments, _commas(course)])
+
+
+def _pauses(words: Words, timeline: Timeline) -> str | None:
+    if timeline.paused:
+        return words.say("paused now")
+    if not timeline.pauses:
+        return None if timeline.sittings[1:] else words.say("no pauses")
+    length = words.duration(sum(timeline.pauses))
+    return words.plural(
+        "{n} pause ({length})", "{n} pauses ({length})", len(timeline.pauses), length=length
+    )
+
+
+def _given(case: ReportCase, timeline: Timeline) -> str | None:
+    if not timeline.devices:
+        return case.words.say(_GIVEN[None]) if case.record.played_at else None
+    uses = ((case.words.say(_GIVEN[use.given]), use.device) for use in timeline.devices)
+    return _lines(dict.fromkeys(f"{how} ({device})" if device else how for how, device in uses))
+
+
+def _inputs(case: ReportCase) -> str:
+    used = {move.input for trial in case.result.trials for move in trial.moves}
+    return case.words.listed([case.words.say(_INPUTS[name]) for name in _INPUTS if name in used])
+
+
+def _capitalised(text: str) -> str:
+    return text[:1].upper() + text[1:]
+
+
+def _commas(parts: Iterable[object]) -> str:
+    return ", ".join(part for part in parts if part and isinstance(part, str))
+
+
+def _lines(parts: Iterable[str | None]) -> str:
+    return "\n".join(filter(None, parts))

@@ -1,160 +1,280 @@
-"""The findings in plain sentences. Each caution is among them, so that it travels into a letter."""
+"""The findings in plain sentences, and the profile as one chart."""
 
-from collections.abc import Mapping
-from datetime import date
+from collections.abc import Iterable, Mapping
 from itertools import takewhile
+from statistics import median
 
-from app.assessment.result import Flag, Result
 from app.assessment.trials import first_attempts
-from app.clinic.assessments import FullRecord
-from app.models.summary import Ability
-from app.reports.sections.flags import FLAGS
-from app.reports.sections.method import STYLES, limits
-from app.reports.wording import INTERVAL, count, day, interval, listed, seconds
+from app.models.summary import Ability, StandardScore
+from app.reports.document import Chart, Conclusion, Section
+from app.reports.figures.charts import ScoreRow, ability_row, scores_chart
+from app.reports.parts import ReportCase, finding, section
+from app.reports.sections.knowledge import expected_success, success_by_length
+from app.reports.sections.reference import Side, is_outside_ages, side_of
+from app.reports.words import Words, phrase
 
-# With one of these, what the model predicts would only repeat its assumptions.
-_UNDERMINING: frozenset[Flag] = frozenset({"chance_level", "too_few_problems", "poor_fit"})
+# A pattern gets a name only when both scores are this many standard deviations from the mean.
+_MARKED = 1.0
+
+_ACCURACY: dict[Side, str] = {
+    "below": phrase("The patient planned less accurately than the reference group does on average."),
+    "about": phrase(
+        "The accuracy of the patient's planning cannot be told apart from the reference group's "
+        "average."
+    ),
+    "above": phrase("The patient planned more accurately than the reference group does on average."),
+}
+_PLANNING_TIME: dict[Side, str] = {
+    "below": phrase("The time before the first move was shorter than the reference average."),
+    "about": phrase("The time before the first move was close to the reference average."),
+    "above": phrase("The time before the first move was longer than the reference average."),
+}
+_MOVE_TIME: dict[Side, str] = {
+    "below": phrase("Later moves were faster than average."),
+    "about": phrase("Later moves came at about the average pace."),
+    "above": phrase("Later moves were slower than average."),
+}
+_PATTERNS: dict[tuple[Side, Side], str] = {
+    ("below", "below"): phrase("The overall pattern is fast and inaccurate."),
+    ("below", "above"): phrase("The overall pattern is fast and accurate."),
+    ("above", "below"): phrase("The overall pattern is slow and inaccurate."),
+    ("above", "above"): phrase("The overall pattern is slow and accurate."),
+}
+"""The key is the side of the planning time, and then that of the ability."""
 
 
-def findings(full: FullRecord, tested: date, history: list[str], simulated: bool) -> list[str]:
-    """`history` is what there is to say of earlier visits and training."""
-    result = full.result
-    estimate = _ability(result.ability) if result.ability else _state(result)
-    if _UNDERMINING.isdisjoint(result.flags):
-        place = _place(result.ability) if result.ability else ""
-        told = [
-            estimate,
-            place,
-            _success(expected_success(result)),
-            _style(result),
-            _caution(result),
-        ]
-    elif "chance_level" in result.flags:
-        told = [_caution(result), "Planning was not measured: the estimate marks the test's floor."]
+@section("summary", 10)
+def findings_section(case: ReportCase) -> Section:
+    return Section("findings", case.words.say("Findings"), [Conclusion(case.paragraphs("finding"))])
+
+
+@finding(10)
+def opening(case: ReportCase) -> str:
+    say, day = case.words.say, case.words.day(case.day)
+    if case.protocol.select == "fixed":
+        given = say("Planning was assessed on {day} with a computerised Tower of London test.", day=day)
     else:
-        told = [_caution(result), estimate]
-    paragraphs = [
-        [
-            "The patient is simulated." if simulated else "",
-            _opening(full, tested),
-            _observed(full),
-            _skipped(result),
-        ],
-        told,
-        history,
-        [limits(full.protocol, result)],
-    ]
-    return [" ".join(filter(None, sentences)) for sentences in paragraphs if any(sentences)]
-
-
-def expected_success(result: Result) -> dict[int, float]:
-    """Where it can be relied on, and up to the longest problem that was tried.
-
-    Without an ability, the model expects anyone to guess as well as its sample did.
-    """
-    if not result.ability or not _UNDERMINING.isdisjoint(result.flags):
-        return {}
-    longest = max(trial.minimum_moves for trial in result.trials if trial.problem in result.tried)
-    return {moves: share for moves, share in result.success_by_moves.items() if moves <= longest}
-
-
-def _opening(full: FullRecord, tested: date) -> str:
+        given = say(
+            "Planning was assessed on {day} with an adaptive, computerised Tower of London test.",
+            day=day,
+        )
     standing = {
-        "completed": "",
-        "stopped": " The test was stopped early, so these findings are partial.",
-        "in_progress": " The test is still under way, so these findings will change.",
+        "completed": None,
+        "stopped": say("The test was stopped early, so these findings are partial."),
+        "in_progress": say("The test is still under way, so these findings will change."),
     }
-    kind = "a computerised" if full.protocol.select == "fixed" else "an adaptive, computerised"
-    return (
-        f"Planning was assessed on {day(tested)} with {kind} Tower of London test (Towerpath, "
-        f"{full.protocol.name} protocol).{standing[full.record.status]}"
-    )
+    marked = say("The patient is simulated.") if case.simulated else None
+    return _paragraph([marked, given, standing[case.record.status]])
 
 
-def _observed(full: FullRecord) -> str:
-    classic = full.result.classic
-    solved = (
-        f"The patient solved {classic.solved_in_minimum} of {count(classic.problems, 'problem')}"
-    )
-    solved += " in the fewest moves"
-    if classic.points is not None:
-        solved += (
-            f" at the first attempt, scoring {classic.points} of {classic.maximum_points} points"
+@finding(20)
+def accuracy(case: ReportCase) -> str:
+    words, ability = case.words, case.result.ability
+    if not case.measures_planning:
+        unmeasured = words.say(
+            "The moves could not be told apart from random ones, so planning was not measured."
         )
-    elif classic.solved > classic.solved_in_minimum:
-        solved += f" and {classic.solved - classic.solved_in_minimum} more with extra moves"
-    violations = classic.rule_violations
-    manner = [count(violations, "rule violation") if violations else "no rule violations"]
-    if classic.planning_ms is not None:
-        manner.insert(0, f"a median planning time of {seconds(classic.planning_ms)}")
-    return f"{solved}, with {listed(manner)}."
-
-
-def _skipped(result: Result) -> str:
-    skipped = sum(trial.ending == "skipped" for trial in first_attempts(result.trials))
-    if not skipped:
-        return ""
-    return f"The examiner skipped {skipped} of them, which the model does not take as failing."
-
-
-def _ability(ability: Ability) -> str:
-    distance = f"{abs(ability.estimate):.1f}"
-    place = "at" if distance == "0.0" else f"{distance} standard deviations {_side(ability)}"
-    return (
-        f"Planning ability is estimated {place} the mean of the reference sample "
-        f"({INTERVAL} {interval(ability)})."
+        return _paragraph([unmeasured, _counted(case)])
+    if not case.is_dependable:
+        caution = words.say("This visit gave no dependable result, for the reason under Limits.")
+        return _paragraph([caution, _counted(case), ability and _estimate(words, ability)])
+    if not ability:
+        return _paragraph([_counted(case), _mastered(case)])
+    other_age = words.say(
+        "The reference group is not of the patient's age, so this does not show whether the "
+        "result is usual for that age."
+    )
+    return _paragraph(
+        [
+            words.say(_ACCURACY[side_of(ability)]),
+            _estimate(words, ability),
+            other_age if is_outside_ages(case) else None,
+            _success(words, expected_success(case)),
+            _counted(case) if case.protocol.select == "fixed" else None,
+        ]
     )
 
 
-def _place(ability: Ability) -> str:
-    if not ability.reference_low <= ability.estimate <= ability.reference_high:
-        overlaps = ability.low <= ability.reference_high and ability.high >= ability.reference_low
-        return (
-            f"That is {'lower' if ability.estimate < 0 else 'higher'} than anyone in the reference "
-            f"sample{', though the interval reaches into its range' if overlaps else ''}."
+@finding(40)
+def manner(case: ReportCase) -> str:
+    return _paragraph([*_pace(case), *_being_stuck(case), _violations(case)])
+
+
+@section("summary", 20)
+def profile_section(case: ReportCase) -> Section | None:
+    words, ability, profile = case.words, case.result.ability, case.result.profile
+    if not (ability and case.measures_planning):
+        return Section("profile", words.say("Profile"), [success_by_length(case)])
+    times = {
+        words.say("Planning time"): profile and profile.planning_time,
+        words.say("Time per move"): profile and profile.move_time,
+    }
+    slower = words.say("higher is slower")
+    rows = [ability_row(words, ability)]
+    rows += [ScoreRow(name, score, slower) for name, score in times.items() if score]
+    caption = [
+        words.say(
+            "Each dot is an estimate, and its line the 90% interval. About two thirds of the "
+            "reference group lie in the grey band."
+        ),
+        words.say(
+            "Planning time runs until the first ball is lifted. The times are adjusted for the "
+            "problems given, and do not affect the ability."
         )
-    if round(ability.low, 1) <= 0 <= round(ability.high, 1):
-        return "That is within the sample's range, and the interval includes its mean."
-    side = _side(ability)
-    return f"That is within the sample's range, and the whole interval is {side} its mean."
+        if rows[1:]
+        else None,
+    ]
+    chart = Chart(scores_chart(words, rows), _paragraph(caption))
+    return Section("profile", words.say("Profile"), [chart])
 
 
-def _side(ability: Ability) -> str:
-    return "below" if ability.estimate < 0 else "above"
+def _paragraph(sentences: Iterable[str | None]) -> str:
+    return " ".join(filter(None, sentences))
 
 
-def _state(result: Result) -> str:
-    doubt = round(result.expected_mistakes)
-    return (
-        f"The patient is estimated to have mastered {len(result.knowledge_state)} of the "
-        f"protocol's {count(len(result.mastery), 'problem')}"
-        + (f"; about {doubt} of the {len(result.mastery)} may be misjudged." if doubt else ".")
+def _estimate(words: Words, ability: Ability) -> str:
+    values = {"size": words.number(abs(ability.estimate), 1), "interval": words.interval(ability)}
+    if not round(ability.estimate, 1):
+        text = phrase("Planning ability is estimated at the reference mean (90% interval {interval}).")
+    elif ability.estimate < 0:
+        text = phrase(
+            "Planning ability is estimated at {size} standard deviations below the reference mean "
+            "(90% interval {interval})."
+        )
+    else:
+        text = phrase(
+            "Planning ability is estimated at {size} standard deviations above the reference mean "
+            "(90% interval {interval})."
+        )
+    return words.say(text, **values)
+
+
+def _counted(case: ReportCase) -> str:
+    words, classic = case.words, case.result.classic
+    if classic.points is None:
+        return words.plural(
+            "The patient solved {solved} of {n} problem in the fewest moves.",
+            "The patient solved {solved} of {n} problems in the fewest moves.",
+            classic.problems,
+            solved=classic.solved_in_minimum,
+        )
+    return words.plural(
+        "The patient solved {solved} of {n} problem in the fewest moves at the first attempt, and "
+        "scored {points} of {most} points.",
+        "The patient solved {solved} of {n} problems in the fewest moves at the first attempt, and "
+        "scored {points} of {most} points.",
+        classic.problems,
+        solved=classic.solved_in_minimum,
+        points=classic.points,
+        most=classic.maximum_points,
     )
 
 
-def _success(success: Mapping[int, float]) -> str:
-    """Says only what holds for a whole run of lengths, and leaves the exceptions to the chart."""
+def _mastered(case: ReportCase) -> str:
+    return case.words.plural(
+        "From these moves, the patient is estimated to have mastered {mastered} of the protocol's "
+        "{n} problem.",
+        "From these moves, the patient is estimated to have mastered {mastered} of the protocol's "
+        "{n} problems.",
+        len(case.result.mastery),
+        mastered=len(case.result.knowledge_state),
+    )
+
+
+def _success(words: Words, success: Mapping[int, float]) -> str | None:
+    """The sentence says only what holds for a whole run of lengths, from the shortest on."""
     if not success:
-        return ""
+        return None
     mostly = {moves for moves, share in success.items() if round(share, 2) > 0.5}
     run = list(takewhile(mostly.__contains__, sorted(success)))
-    expected = "The patient can be expected to find the shortest solution to"
     if not run:
-        length = f"of {count(min(success), 'move')}" if mostly else "of any length"
-        return f"{expected} no more than half of the problems {length}."
-    longer = len(run) == len(mostly) < len(success)
-    return (
-        f"{expected} most problems of {'up to ' if run[1:] else ''}{count(run[-1], 'move')}"
-        f"{', and to no more than half of the longer ones' if longer else ''}."
+        text = phrase(
+            "Even among problems of {moves}, the patient can be expected to find the shortest "
+            "solution to no more than half."
+        )
+    elif len(run) == len(mostly) < len(success):
+        text = phrase(
+            "The patient can be expected to find the shortest solution to most problems of up to "
+            "{moves}, and to no more than half of the longer ones."
+        )
+    else:
+        text = phrase(
+            "The patient can be expected to find the shortest solution to most problems of up to "
+            "{moves}."
+        )
+    return words.say(text, moves=words.moves(run[-1] if run else min(success)))
+
+
+def _pace(case: ReportCase) -> list[str]:
+    ability, profile = case.result.ability, case.result.profile
+    if not (ability and profile and case.is_dependable):
+        return []
+    planning, moving = profile.planning_time, profile.move_time
+    told = [
+        planning and _PLANNING_TIME[side_of(planning)],
+        moving and _MOVE_TIME[side_of(moving)],
+    ]
+    if planning and _is_marked(planning) and _is_marked(ability) and not is_outside_ages(case):
+        told.append(_PATTERNS[side_of(planning), side_of(ability)])
+    return [case.words.say(text) for text in told if text]
+
+
+def _is_marked(score: Ability | StandardScore) -> bool:
+    return side_of(score) != "about" and round(abs(score.estimate), 1) >= _MARKED
+
+
+def _being_stuck(case: ReportCase) -> list[str]:
+    words, told = case.words, []
+    first = first_attempts(case.result.trials)
+    for ending in ("gave_up", "could_not_solve", "time_limit"):
+        stuck = [trial for trial in first if trial.ending == ending]
+        if not stuck:
+            continue
+        time = words.duration(median(trial.duration_ms or 0 for trial in stuck) / 1000)
+        told.append(_stuck(words, ending, len(stuck), time))
+    return told
+
+
+def _stuck(words: Words, ending: str, n: int, time: str) -> str:
+    if ending == "gave_up":
+        return words.plural(
+            "The patient gave up on {n} problem, after {time}.",
+            "The patient gave up on {n} problems, after a median of {time}.",
+            n,
+            time=time,
+        )
+    if ending == "could_not_solve":
+        return words.plural(
+            "The examiner ended {n} problem that the patient could not solve, after {time}.",
+            "The examiner ended {n} problems that the patient could not solve, after a median of "
+            "{time}.",
+            n,
+            time=time,
+        )
+    return words.plural(
+        "On {n} problem the time limit of {time} ran out.",
+        "On {n} problems the time limit of {time} ran out.",
+        n,
+        time=time,
     )
 
 
-def _style(result: Result) -> str:
-    style = result.planning and result.planning.style
-    return f"The moves fit best with {STYLES[style].meaning}." if style else ""
-
-
-def _caution(result: Result) -> str:
-    # The opening has said that the test is partial.
-    clauses = [FLAGS[flag].clause for flag in result.flags if flag != "partial"]
-    return f"Read this result with caution: {'; '.join(clauses)}." if clauses else ""
+def _violations(case: ReportCase) -> str | None:
+    words, classic = case.words, case.result.classic
+    later = classic.later_rule_violations or 0
+    total = (classic.rule_violations or 0) + later
+    if later:
+        return words.plural(
+            "The patient tried {n} move that the rules do not allow, in a repeated attempt.",
+            "The patient tried {n} moves that the rules do not allow, {later} of them in repeated "
+            "attempts.",
+            total,
+            later=later,
+        )
+    if not total:
+        return None
+    return words.plural(
+        "The patient tried {n} move that the rules do not allow.",
+        "The patient tried {n} moves that the rules do not allow.",
+        total,
+    )

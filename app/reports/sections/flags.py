@@ -1,76 +1,83 @@
-"""Each validity flag in plain words."""
+"""Each validity flag in plain words. A flag says what was seen, and never why."""
 
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from app.assessment.result import Flag
+from app.reports.words import phrase
 
 
-class Wording(NamedTuple):
+class FlagWording(NamedTuple):
     title: str
     meaning: str
-    clause: str
-    """Ends the sentence "Read this result with caution: ..."."""
 
 
-FLAGS: dict[Flag, Wording] = {
-    "chance_level": Wording(
-        "Chance level",
-        "The moves were no better than random ones. Check comprehension, vision and effort.",
-        "the moves were no better than random ones",
+FLAGS: dict[Flag, FlagWording] = {
+    "chance_level": FlagWording(
+        phrase("Chance level"),
+        phrase(
+            "The moves could not be told apart from random ones. Severe difficulty, a "
+            "misunderstanding, poor vision or fatigue can each cause this, and the test cannot "
+            "tell which."
+        ),
     ),
-    "too_few_problems": Wording(
-        "Too few problems",
-        "The result leans on the model's assumptions more than on the patient's moves.",
-        "too few problems were finished for a dependable estimate",
+    "too_few_problems": FlagWording(
+        phrase("Too few problems"),
+        phrase("The estimate rests more on the model's assumptions than on the patient's moves."),
     ),
-    "implausible_speed": Wording(
-        "Implausible speed",
-        "The moves came faster than those of anyone in the calibration samples.",
-        "the moves came implausibly fast",
+    "implausible_speed": FlagWording(
+        phrase("Very fast moves"),
+        phrase(
+            "The moves came faster than those of anyone whom the model was fitted to. The test "
+            "cannot tell why."
+        ),
     ),
-    "poor_fit": Wording(
-        "Unusual pattern",
-        "The errors do not follow the problems' difficulty, as the model expects them to.",
-        "the errors do not follow the problems' difficulty",
+    "poor_fit": FlagWording(
+        phrase("Unusual pattern"),
+        phrase(
+            "The errors did not follow the difficulty of the problems, so one figure sums up "
+            "this performance poorly."
+        ),
     ),
-    "outside_reference_range": Wording(
-        "Outside the reference range",
-        "Nobody in the reference sample lay this far out, so the figure is an extrapolation.",
-        "the estimate is an extrapolation",
+    "outside_reference_range": FlagWording(
+        phrase("Outside the reference range"),
+        phrase("Nobody in the reference group lay this far out, so the exact figure is uncertain."),
     ),
-    "partial": Wording(
-        "Partial",
-        "The test did not reach its planned end.",
-        "the test is incomplete",
+    "partial": FlagWording(phrase("Partial"), phrase("The test did not reach its planned end.")),
+    "discontinued": FlagWording(
+        phrase("Discontinued"),
+        phrase("The test ended early by its own rule, to spare the patient further problems."),
     ),
-    "discontinued": Wording(
-        "Discontinued",
-        "The protocol's discontinue rule ended the test early.",
-        "the discontinue rule ended the test early",
+    "interrupted": FlagWording(
+        phrase("Interrupted"),
+        phrase(
+            "The page was left or reloaded, or the connection dropped. Time away is not counted."
+        ),
     ),
-    "interrupted": Wording(
-        "Interrupted",
-        "The page was left or reloaded, or the connection dropped. Time away is not counted.",
-        "the test was interrupted",
+    "skipped_problems": FlagWording(
+        phrase("Skipped problems"),
+        phrase(
+            "A problem that the examiner skips does not count as a failure. If the patient was "
+            "stuck on it, the result is too favourable."
+        ),
     ),
-    "skipped_problems": Wording(
-        "Skipped problems",
-        "Only the moves made until the examiner ended a problem count. A skip is no failure.",
-        "skipped problems may have left the estimate too high",
+    "practice_not_passed": FlagWording(
+        phrase("Practice not passed"),
+        phrase("The practice problems were not passed, so the rules may not have been clear."),
     ),
-    "practice_not_passed": Wording(
-        "Practice not passed",
-        "The patient may not have understood the rules.",
-        "the practice problems were not passed",
+    "late_moves": FlagWording(
+        phrase("Late moves"),
+        phrase("Some moves arrived after their problem had ended. They are stored, but not scored."),
     ),
-    "late_moves": Wording(
-        "Late moves",
-        "Some moves arrived after their problem had ended. They are stored, and not scored.",
-        "some moves arrived too late to be scored",
-    ),
-    "problems_outside_protocol": Wording(
-        "Problems outside the protocol",
-        "The model does not cover some of the problems, and leaves them out.",
-        "the model does not cover every problem given",
+    "problems_outside_protocol": FlagWording(
+        phrase("Problems outside the protocol"),
+        phrase("The model does not cover some of the problems, and leaves them out."),
     ),
 }
+
+_UNDERMINING: frozenset[Flag] = frozenset({"chance_level", "too_few_problems", "poor_fit"})
+
+
+def is_dependable(flags: Iterable[Flag]) -> bool:
+    """An estimate that is not dependable is never interpreted, nor compared with another."""
+    return _UNDERMINING.isdisjoint(flags)

@@ -1,99 +1,159 @@
-"""The knowledge state: its fringes as a few pictures, the whole map, and how certain it is."""
+"""What the patient can solve: success by length, the strongest problems, training and the map."""
 
+from collections import Counter
 from collections.abc import Sequence
 
-from app.assessment.result import Result
+from app.assessment.scoring import tried
 from app.assessment.trials import first_attempts
 from app.puzzles.space import Problem
-from app.puzzles.towers import LONDON
-from app.reports.document import Block, Card, Cards, Map, Paragraph, Remark, Section
+from app.reports.document import Block, Card, Cards, Chart, Map, Paragraph, Remark, Section
+from app.reports.figures.charts import Bar, success_chart
 from app.reports.figures.maps import knowledge_map
-from app.reports.wording import count, percent
+from app.reports.parts import ReportCase, section
+from app.reports.sections.reference import is_outside_ages, side_of
 
 MOST_PICTURES = 4
-_MASTERY = (
-    "Mastered means that the patient can plan the whole solution. Other problems are still solved "
-    "at times, by planning part of the way or by luck, so success can reach further than mastery."
-)
 
 
-def certainty(result: Result) -> str:
-    mistakes = f"{result.expected_mistakes:.{0 if result.expected_mistakes >= 10 else 1}f}"
-    sentence = (
-        f"The estimated knowledge state holds {len(result.knowledge_state)} of the protocol's "
-        f"{count(len(result.mastery), 'problem')}. About {mistakes} of them all are likely to be "
-        "on the wrong side."
-    )
-    if result.modal_probability is None:
-        return sentence
-    return f"{sentence} The chance that it is exactly right is {percent(result.modal_probability)}."
+def expected_success(case: ReportCase) -> dict[int, float]:
+    """This is empty where it cannot be relied on, and ends at the longest problem tried.
+
+    Without an ability, the model expects anyone to guess as well as its sample did.
+    """
+    result = case.result
+    if not (result.ability and case.is_dependable):
+        return {}
+    longest = max(trial.minimum_moves for trial in result.trials if trial.problem in result.tried)
+    return {moves: share for moves, share in result.success_by_moves.items() if moves <= longest}
 
 
-def fringe_sections(result: Result) -> list[Section]:
-    if "too_few_problems" in result.flags:
-        return []
-    # Problems that are both long and surely mastered, and the next that are nearest to mastery.
-    strongest = sorted(result.inner_fringe, key=lambda name: -_moves(name) * result.mastery[name])
-    solved = _solved(result)
-    nearest = sorted(result.outer_fringe, key=lambda name: (name in solved, -result.mastery[name]))
+def success_by_length(case: ReportCase) -> Chart:
+    """The chart shows what the model expects or, failing that, a plain count."""
+    words = case.words
+    trials = [trial for trial in tried(case.protocol, case.result.trials) if trial.ended]
+    given = Counter(trial.minimum_moves for trial in trials)
+    if expected := expected_success(case):
+        bars = {n: Bar(share, words.percent(share), n in given) for n, share in expected.items()}
+        caption = words.say(
+            "The bars show the share of problems that the patient is expected to solve in the "
+            "fewest moves. A bar is dashed where no problem of that length was tried."
+        )
+    else:
+        solved = Counter(trial.minimum_moves for trial in trials if trial.minimal)
+        bars = {n: Bar(solved[n] / of, f"{solved[n]}/{of}", True) for n, of in given.items()}
+        caption = words.say(
+            "The bars show how many of the problems tried were solved in the fewest moves."
+        )
+    return Chart(success_chart(words, bars), caption)
+
+
+def shows_weakness(case: ReportCase) -> bool:
+    """A weakness is an ability below the reference mean or, without one, a missed problem."""
+    result = case.result
+    if not (case.is_dependable and result.outer_fringe):
+        return False
+    if result.ability:
+        return side_of(result.ability) == "below" and not is_outside_ages(case)
+    return not _solved(case).issuperset(result.tried)
+
+
+@section("appendix", 20)
+def success_section(case: ReportCase) -> Section | None:
+    if not expected_success(case):
+        return None
+    return Section("success", case.words.say("Expected success"), [success_by_length(case)])
+
+
+@section("appendix", 25)
+def strongest_section(case: ReportCase) -> Section | None:
+    result, say = case.result, case.words.say
+    if not case.is_dependable:
+        return None
     # The likeliest state as a whole can hold a problem that is unlikely by itself.
-    strongest = [name for name in strongest if result.mastery[name] >= 0.5]
-    return [
-        Section(
-            "strongest",
-            "Strongest problems",
-            [
-                *(
-                    _fringe(result, strongest, "inner fringe: the hardest problems mastered")
-                    or [Paragraph("No problem stands out as mastered.")]
-                ),
-                Remark(_MASTERY),
-            ],
+    likely = [name for name in result.knowledge_state if result.mastery[name] >= 0.5]
+    most = max((_moves(case, name) for name in likely), default=0)
+    longest = [name for name in likely if _moves(case, name) == most]
+    longest.sort(key=lambda name: -result.mastery[name])
+    blocks: list[Block] = [Paragraph(say("No problem is estimated to be mastered."))]
+    if longest:
+        blocks = [_cards(case, longest), Remark(say("These are the longest problems mastered."))]
+    if result.ability:
+        meaning = say(
+            "A problem is mastered when the patient can be expected to solve it reliably in the "
+            "fewest moves. Longer problems are still solved at times."
+        )
+    else:
+        meaning = say(
+            "A problem is mastered when the patient can plan its whole solution. Other problems "
+            "are still solved at times."
+        )
+    return Section("strongest", say("Strongest problems"), [*blocks, Remark(meaning)])
+
+
+@section("appendix", 30)
+def training_section(case: ReportCase) -> Section | None:
+    result, say = case.result, case.words.say
+    if not shows_weakness(case):
+        return None
+    solved = _solved(case)
+    nearest = sorted(
+        result.outer_fringe,
+        key=lambda name: (name in solved, _moves(case, name), -result.mastery[name]),
+    )
+    remark = say(
+        "If training is wanted, it can start with these problems, which lie one step beyond those "
+        "mastered. Whether training on this task helps in daily life has not been tested."
+    )
+    return Section("next", say("Next to train"), [_cards(case, nearest), Remark(remark)])
+
+
+@section("appendix", 40)
+def map_section(case: ReportCase) -> Section | None:
+    result, words = case.result, case.words
+    if not case.measures_planning:
+        return None
+    told = [
+        words.say(
+            "Each picture is the start of a problem, with the probability that it is mastered. It "
+            "stands for all six colourings, so a trail may show it in other colours."
         ),
-        Section(
-            "next",
-            "Next to train",
-            _fringe(result, nearest, "outer fringe: the problems one step beyond those mastered")
-            or [Paragraph("Every problem of this protocol is estimated as mastered.")],
+        words.say(
+            "Problems tried: {tried}. Problems inferred from them: {inferred}.",
+            tried=len(result.tried),
+            inferred=len(result.mastery) - len(result.tried),
         ),
     ]
+    if result.modal_probability is not None:
+        told.append(
+            words.say(
+                "The chance that the knowledge state is exactly right is {chance}.",
+                chance=words.percent(result.modal_probability),
+            )
+        )
+    drawn = knowledge_map(case.protocol.space, result, result.tried, words)
+    return Section("map", words.say("Knowledge map"), [Map(drawn), Remark(" ".join(told))])
 
 
-def map_section(result: Result) -> Section:
-    entropy = result.entropy_bits
-    spread = "" if entropy is None else f" The remaining uncertainty is {entropy:.1f} bits."
-    explained = (
-        "Each picture is the start of a problem, with the probability that the patient can plan "
-        "it. It stands for all six colourings, so a trail may show it in other colours. "
-        f"{len(result.tried)} tried, {len(result.mastery) - len(result.tried)} inferred."
-    )
-    blocks = [
-        Paragraph(certainty(result) + spread),
-        Map(knowledge_map(result, result.tried)),
-        Remark(explained),
-    ]
-    return Section("map", "Knowledge map", blocks)
+def _solved(case: ReportCase) -> set[str]:
+    return {trial.problem for trial in first_attempts(case.result.trials) if trial.minimal}
 
 
-def _fringe(result: Result, names: Sequence[str], meaning: str) -> list[Block]:
-    if not names:
-        return []
-    cards = [_card(result, name) for name in names[:MOST_PICTURES]]
-    return [Cards(cards), Remark(f"From the {meaning}. The map marks the whole fringe.")]
+def _cards(case: ReportCase, names: Sequence[str]) -> Cards:
+    return Cards([_card(case, name) for name in names[:MOST_PICTURES]])
 
 
-def _solved(result: Result) -> set[str]:
-    return {trial.problem for trial in first_attempts(result.trials) if trial.minimal}
+def _card(case: ReportCase, name: str) -> Card:
+    words, was_tried = case.words, name in case.result.tried
+    moves = words.moves(_moves(case, name))
+    if name in _solved(case):
+        seen = words.say("{moves}, solved", moves=moves)
+    elif was_tried:
+        seen = words.say("{moves}, missed", moves=moves)
+    else:
+        seen = words.say("{moves}, not tried", moves=moves)
+    chance = words.say("Chance of mastery {chance}", chance=words.percent(case.result.mastery[name]))
+    return Card(*Problem.parse(name), f"{seen}\n{chance}", was_tried)
 
 
-def _card(result: Result, name: str) -> Card:
-    tried = name in result.tried
-    seen = "solved" if name in _solved(result) else "missed" if tried else "inferred"
-    caption = (
-        f"{count(_moves(name), 'move')}, {seen}\nChance of mastery {percent(result.mastery[name])}"
-    )
-    return Card(*Problem.parse(name), caption, tried)
-
-
-def _moves(name: str) -> int:
-    return LONDON.minimum_moves(Problem.parse(name))
+def _moves(case: ReportCase, name: str) -> int:
+    return case.protocol.space.minimum_moves(Problem.parse(name))

@@ -1,10 +1,13 @@
-"""The tables: the measures that other tower tests report, and the evidence on planning."""
+"""Page two: each problem in brief, and the measures that other tower tests report."""
 
-from app.assessment.result import Result
+from collections.abc import Iterator, Sequence
+
+from app.assessment.result import TrialRecord
 from app.protocols.schema import Protocol
-from app.reports.document import Remark, ReportTable, Section
-from app.reports.sections.method import STYLES
-from app.reports.wording import NOT_AVAILABLE, percent, seconds
+from app.reports.document import Block, Remark, ReportTable, Section
+from app.reports.parts import ReportCase, section
+from app.reports.sections.trails import ending_in_words, with_attempt
+from app.reports.words import NOT_AVAILABLE, Words
 
 
 def allows_excess_moves(protocol: Protocol) -> bool:
@@ -13,70 +16,111 @@ def allows_excess_moves(protocol: Protocol) -> bool:
     return given.trial_ends == "goal" and given.extra_moves != 0
 
 
-def classic_section(protocol: Protocol, result: Result) -> Section:
-    classic = result.classic
-    rows = [
-        [
-            "Solved in the minimum",
-            f"{classic.solved_in_minimum} of {classic.problems}",
-            "At the first attempt, as are the counts and times below",
-        ]
-    ]
-    if allows_excess_moves(protocol):
-        rows += [
-            ["Solved", f"{classic.solved} of {classic.problems}", "In any number of moves"],
-            ["Excess moves", str(classic.excess_moves), "Beyond the minimum, in solved problems"],
-        ]
-    else:
-        rows.append(
-            ["Excess moves", NOT_AVAILABLE, "This protocol ends a trial before any is made"]
-        )
-    rows += [
-        ["Planning time", seconds(classic.planning_ms), "Median, until the first ball is lifted"],
-        ["Execution time", seconds(classic.execution_ms), "Median, from then to the last move"],
-    ]
-    if classic.movement_ms is not None:
-        rows += [
-            ["Movement time", seconds(classic.movement_ms), "Median for one copied move"],
-            ["Thinking time", seconds(classic.thinking_ms), "Median per problem, beyond movement"],
-        ]
-    rows += [
-        ["Rule violations", str(classic.rule_violations), "From an empty peg or onto a full one"],
-        ["Put-backs", str(classic.put_backs), "A ball lifted and returned to its peg"],
-    ]
-    if classic.points is not None:
-        attempts = protocol.administration.attempts
-        rule = f"{attempts} for a first attempt in the minimum, 1 less for each later one"
-        rows.insert(
-            0, ["Krikorian's points", f"{classic.points} of {classic.maximum_points}", rule]
-        )
-    blocks: list[ReportTable | Remark] = [
-        ReportTable(["Measure", "Result", "How it is scored"], rows)
-    ]
-    if protocol.select != "fixed":
-        adaptive = (
-            "The problems were chosen to suit this patient, so these counts and times do not "
-            "compare with another person's, another visit's or a fixed test's."
-        )
-        blocks.append(Remark(adaptive))
-    return Section("classic", "Classic measures", blocks)
-
-
-def planning_section(result: Result) -> Section | None:
-    if not result.planning:
+@section("details", 10, needs_findings=False)
+def problems_section(case: ReportCase) -> Section | None:
+    say = case.words.say
+    problems: list[list[TrialRecord]] = []
+    for trial in (trial for trial in case.result.trials if trial.phase == "test"):
+        if trial.attempt == 1:
+            problems.append([])
+        problems[-1].append(trial)
+    # The problem that was waiting when the test was stopped may never have been seen.
+    if problems and not (problems[-1][0].ended or problems[-1][0].moves):
+        problems.pop()
+    if not problems:
         return None
-    rows = [
-        [STYLES[name].title, percent(probability), STYLES[name].meaning.capitalize()]
-        for name, probability in result.planning.probabilities.items()
+    columns = [
+        say("Problem"),
+        say("Minimum"),
+        say("Moves"),
+        say("Planning time"),
+        say("Total time"),
+        say("Rule violations"),
+        say("Outcome"),
     ]
-    style = result.planning.style
-    verdict = (
-        f"The evidence clearly favours {STYLES[style].title.lower()}."
-        if style
-        else "The evidence is not clear enough to name a style."
-    )
-    blocks = [
-        ReportTable(["Assumption", "Probability", "What it means"], rows),
-        Remark(f"From equal odds, given these moves. {verdict} The ability hardly depends on it."),
+    rows = [[str(n), *_problem(case.words, attempts)] for n, attempts in enumerate(problems, 1)]
+    blocks: list[Block] = [ReportTable(columns, rows)]
+    if any(attempts[1:] for attempts in problems):
+        repeated = say(
+            "Moves and times are those of the first attempt. Rule violations are those of all."
+        )
+        blocks.append(Remark(repeated))
+    return Section("problems", say("The problems"), blocks)
+
+
+@section("details", 20)
+def classic_section(case: ReportCase) -> Section:
+    say = case.words.say
+    rows = [*_scores(case), *_times(case), *_slips(case)]
+    columns = [say("Measure"), say("Result"), say("How it is scored")]
+    remarks = []
+    if case.protocol.administration.attempts > 1:
+        remarks.append(say("Unless a row says otherwise, it counts first attempts only."))
+    if case.protocol.select != "fixed":
+        remarks.append(
+            say(
+                "The problems were chosen to suit this patient, so the numbers solved and the "
+                "times in seconds do not compare with another person's or another visit's."
+            )
+        )
+    blocks = [ReportTable(columns, rows), *([Remark(" ".join(remarks))] if remarks else [])]
+    return Section("classic", say("Classic measures"), blocks)
+
+
+def _problem(words: Words, attempts: Sequence[TrialRecord]) -> list[str]:
+    first, last = attempts[0], attempts[-1]
+    return [
+        str(first.minimum_moves),
+        str(first.legal_moves),
+        words.seconds(first.planning_ms),
+        words.seconds(first.duration_ms),
+        str(sum(trial.violations or 0 for trial in attempts)),
+        with_attempt(words, ending_in_words(words, last), last),
     ]
-    return Section("planning", "Way of planning", blocks)
+
+
+def _scores(case: ReportCase) -> Iterator[list[str]]:
+    say, classic = case.words.say, case.result.classic
+
+    def out_of(some: int, most: int | None) -> str:
+        return say("{some} of {most}", some=some, most=most)
+
+    if classic.points is not None:
+        rule = say(
+            "{points} for a first attempt in the minimum, and 1 less for each later one",
+            points=case.protocol.administration.attempts,
+        )
+        yield [say("Krikorian's points"), out_of(classic.points, classic.maximum_points), rule]
+    minimal = out_of(classic.solved_in_minimum, classic.problems)
+    yield [say("Solved in the minimum"), minimal, say("In the fewest possible moves")]
+    if allows_excess_moves(case.protocol):
+        solved = out_of(classic.solved, classic.problems)
+        yield [say("Solved"), solved, say("In any number of moves")]
+        beyond = say("Beyond the minimum, in the solved problems")
+        yield [say("Excess moves"), str(classic.excess_moves), beyond]
+
+
+def _times(case: ReportCase) -> Iterator[list[str]]:
+    say, seconds, classic = case.words.say, case.words.seconds, case.result.classic
+    lifted = say("Median, until the first ball is lifted")
+    yield [say("Planning time"), seconds(classic.planning_ms), lifted]
+    moved = say("Median, from then to the last move")
+    yield [say("Execution time"), seconds(classic.execution_ms), moved]
+    if classic.movement_ms is not None:
+        yield [say("Movement time"), seconds(classic.movement_ms), say("Median for one copied move")]
+        beyond = say("Median per problem, beyond the movement time")
+        yield [say("Thinking time"), seconds(classic.thinking_ms), beyond]
+
+
+def _slips(case: ReportCase) -> Iterator[list[str]]:
+    say, classic = case.words.say, case.result.classic
+    broken = say("Tries to take from an empty peg or to place on a full one")
+    yield [say("Rule violations"), _count(classic.rule_violations), broken]
+    if classic.later_rule_violations is not None:
+        later = say("The same, in second and later attempts")
+        yield [say("Later rule violations"), _count(classic.later_rule_violations), later]
+    yield [say("Put-backs"), _count(classic.put_backs), say("Balls lifted and returned to their peg")]
+
+
+def _count(number: int | None) -> str:
+    return NOT_AVAILABLE if number is None else str(number)

@@ -1,105 +1,89 @@
-"""How the result was reached, and whom it is compared with, all read from the pinned protocol."""
+"""How the result was reached, as the protocol that read the moves describes it."""
 
-from typing import NamedTuple
-
-from app.assessment.result import Result
-from app.protocols.parts import Sample
 from app.protocols.schema import Protocol
 from app.reports.document import Section, Terms
-from app.reports.wording import INTERVAL, count, listed
+from app.reports.parts import ReportCase, section
+from app.reports.words import ENGLISH, Words, phrase
 
-
-class Style(NamedTuple):
-    title: str
-    meaning: str
-
-
-STYLES = {
-    "pre": Style("Pre-planning", "planning the whole solution before the first move"),
-    "interim": Style("Interim planning", "planning afresh from each board on the way"),
-    "mixed": Style("Mixed planning", "planning both before the first move and on the way"),
-    "dichotomous": Style("Dichotomous", "knowing only whether each problem was solved"),
-}
 _ENDED_BY = {
-    "precision": "The test ended when the estimate met the protocol's stop rule.",
-    "maximum_length": "The test ended at the protocol's maximum length.",
-    "no_problem_left": "The test ended when every problem had been given.",
-    "discontinued": "The test ended by the protocol's discontinue rule.",
-    "examiner": "The examiner stopped the test.",
-    None: "The test has not ended.",
+    "precision": phrase("The test ended when the estimate met the protocol's stop rule."),
+    "maximum_length": phrase("The test ended at the protocol's maximum length."),
+    "no_problem_left": phrase("The test ended when every problem had been given."),
+    "discontinued": phrase("The test ended by the protocol's discontinue rule."),
+    "examiner": phrase("The test was stopped before its end."),
+    None: phrase("The test has not ended."),
 }
 
 
-def limits(protocol: Protocol, result: Result) -> str:
-    calibration = protocol.calibration
-    if not (calibration and calibration.population):
-        reference = "This protocol does not say whom its parameters were fitted to."
-    elif result.ability:
-        reference = (
-            f"The reference sample is {calibration.population}. It is not matched to the patient "
-            "for age or education."
+@section("appendix", 90, needs_findings=False)
+def method_section(case: ReportCase) -> Section:
+    say, stamp = case.words.say, case.result.protocol
+    protocol = [say("{name}, version {version}", name=stamp.name, version=stamp.version)]
+    if stamp.scale:
+        protocol.append(say("Scale {scale}", scale=stamp.scale))
+    entries = [
+        (say("Protocol"), "\n".join(protocol)),
+        (say("Task"), task_in_words(case.protocol, case.words)),
+        (say("Choice of problems"), f"{_choice(case)} {say(_ENDED_BY[case.result.ended_by])}"),
+        (say("Model"), _model(case)),
+    ]
+    if calibration := case.protocol.calibration:
+        samples = [calibration.reference, *calibration.others]
+        fitted = say(
+            "The model was fitted to {trails} trails of {people} people.",
+            trails=case.words.number(sum(sample.trails for sample in samples)),
+            people=case.words.number(sum(sample.people for sample in samples)),
+        )
+        entries.append((say("Calibration"), f"{fitted} {calibration.credit}".strip()))
+    return Section("method", say("Method"), [Terms(entries)])
+
+
+def task_in_words(protocol: Protocol, words: Words = ENGLISH) -> str:
+    say, given = words.say, protocol.administration
+    told = [say("The pieces are moved, one at a time, from a start to a goal in the fewest moves.")]
+    if given.trial_ends == "first_error":
+        told.append(say("A trial ends at the goal or at the first error."))
+    elif given.extra_moves is None:
+        told.append(say("A trial ends at the goal."))
+    elif given.extra_moves:
+        moves = words.moves(given.extra_moves)
+        told.append(say("A trial ends at the goal, or {moves} past the minimum.", moves=moves))
+    else:
+        told.append(say("A trial ends after the minimum number of moves."))
+    if given.attempts > 1:
+        told.append(
+            words.plural(
+                "Each problem allows {n} attempt.", "Each problem allows {n} attempts.", given.attempts
+            )
+        )
+    if given.announce_minimum:
+        told.append(say("The patient is told the minimum."))
+    else:
+        told.append(say("The patient is not told the minimum."))
+    told.append(say("An error is a legal move that does not bring the board closer to the goal."))
+    return " ".join(told)
+
+
+def _choice(case: ReportCase) -> str:
+    if case.protocol.select == "fixed":
+        return case.words.say("Everyone gets the same problems in the same order.")
+    return case.words.say(
+        "Each problem is chosen from the moves so far, to tell the most about this patient."
+    )
+
+
+def _model(case: ReportCase) -> str:
+    say = case.words.say
+    state = say(
+        "A knowledge state is the set of problems that a person has mastered. Its probability is "
+        "computed exactly from the first attempts, allowing for slips and lucky moves. Giving up "
+        "and running out of time count as failures."
+    )
+    if case.result.ability:
+        prior = say(
+            "One planning ability links all problems, and its interval is a Bayesian credible "
+            "interval."
         )
     else:
-        reference = f"The model was fitted to {calibration.population}."
-    return f"{reference} There are no clinical norms, and this result is not a diagnosis."
-
-
-def method_section(protocol: Protocol, result: Result) -> Section:
-    stamp = result.protocol
-    scale = f", scale {stamp.scale}" if stamp.scale else ""
-    entries = {
-        "Protocol": "\n".join(
-            filter(None, [f"{stamp.name}, version {stamp.version}{scale}", protocol.description])
-        ),
-        "Task": _task(protocol),
-        "Choice of problems": f"{_choice(protocol)} {_ENDED_BY[result.ended_by]}",
-        "Model": _model(protocol, result),
-        "Reference": limits(protocol, result),
-    }
-    if calibration := protocol.calibration:
-        fitted = f"{_sample(calibration.reference)}."
-        if calibration.others:
-            others = listed([_sample(other) for other in calibration.others])
-            fitted += f" The problems' difficulty also draws on {others}."
-        entries["Calibration"] = f"{fitted} {calibration.credit}".strip()
-    return Section("method", "Method", [Terms(list(entries.items()))])
-
-
-def _sample(sample: Sample) -> str:
-    return f"{count(sample.trails, 'trail')} of {sample.people:,} people"
-
-
-def _task(protocol: Protocol) -> str:
-    given = protocol.administration
-    ends = "at the goal" + (" or the first error" if given.trial_ends == "first_error" else "")
-    if given.extra_moves is not None:
-        past = f"{count(given.extra_moves, 'move')} past" if given.extra_moves else "at"
-        ends += f", or {past} the minimum"
-    sentences = [
-        "Three balls are moved, one at a time, from a start to a goal in the fewest moves.",
-        f"A trial ends {ends}.",
-        f"Each problem allows {given.attempts} attempts." if given.attempts > 1 else "",
-        f"The patient is {'' if given.announce_minimum else 'not '}told the minimum.",
-        "An error is a legal move that does not bring the board closer to the goal.",
-    ]
-    return " ".join(filter(None, sentences))
-
-
-def _choice(protocol: Protocol) -> str:
-    if protocol.select == "fixed":
-        return "Everyone gets the same problems in the same order."
-    return "Each problem is chosen from the moves so far, to tell the most about this patient."
-
-
-def _model(protocol: Protocol, result: Result) -> str:
-    style = STYLES[protocol.model.planning]
-    prior = (
-        f"One planning ability links all problems; the {INTERVAL} is a Bayesian credible interval."
-        if result.ability
-        else "Beforehand every knowledge state is equally likely, so no ability is estimated."
-    )
-    return (
-        "A knowledge state is the set of problems that a person can plan. Its probability is "
-        "computed exactly from the first attempts, allowing for slips and lucky moves, under the "
-        f"assumption of {style.meaning}. {prior}"
-    )
+        prior = say("Beforehand every state is equally likely, so no ability is estimated.")
+    return f"{state} {prior}"

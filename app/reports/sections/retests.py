@@ -1,28 +1,20 @@
-"""This assessment beside the patient's earlier ones, and the training between them."""
+"""This assessment beside the patient's earlier ones."""
 
 import math
 from dataclasses import dataclass
 from itertools import pairwise
 from statistics import NormalDist
 
-from app.assessment.result import Flag
-from app.clinic.access.caller import Caller
-from app.clinic.assessments import FullRecord, Record
+from app.clinic.assessments import Record
 from app.models.summary import Ability
-from app.reports.document import Block, Chart, Charts, Paragraph, Remark, ReportTable, Section
-from app.reports.figures.charts import visits_chart
-from app.reports.sections.flags import FLAGS
-from app.reports.wording import INTERVAL, NOT_AVAILABLE, count, day, interval, listed, signed
+from app.reports.document import Block, Chart, Conclusion, Remark, ReportTable, Section
+from app.reports.figures.charts import ScoreRow, scores_chart
+from app.reports.parts import ReportCase, finding, section
+from app.reports.sections.flags import FLAGS, is_dependable
+from app.reports.words import NOT_AVAILABLE, Words
 
-MOST_VISITS = 8
+MOST_VISITS_DRAWN = 8
 _Z = NormalDist().inv_cdf(0.95)
-
-
-@dataclass(frozen=True)
-class Visit:
-    date: str
-    ability: Ability
-    flags: list[Flag]
 
 
 @dataclass(frozen=True)
@@ -30,118 +22,193 @@ class Change:
     difference: float
     margin: float
     """Measurement error alone stays within this, either way, nine times in ten."""
+    practice: float
+    """Healthy people gain this much at a retest."""
 
     @classmethod
-    def between(cls, before: Ability, after: Ability) -> "Change":
+    def between(cls, before: Ability, after: Ability, practice: float = 0) -> "Change":
         error = math.hypot(before.standard_error, after.standard_error)
-        return cls(after.estimate - before.estimate, _Z * error)
+        return cls(after.estimate - before.estimate, _Z * error, practice)
 
     @property
     def exceeds_error(self) -> bool:
-        return abs(self.difference) > self.margin
+        return abs(self.difference - self.practice) > self.margin
 
 
-def comparable_visits(full: FullRecord, caller: Caller) -> list[Visit]:
-    """Oldest first and this one last. Empty if there is nothing to compare it with."""
-    record, result = full.record, full.result
-    visits = [
-        Visit(_date(other, caller), other.ability, other.flags)
-        for other in _earlier_tests(full)
-        if other.ability and other.scale and other.scale == result.protocol.scale
-    ]
-    if not (visits and result.ability and record.ended_at):
-        return []
-    return [*visits, Visit(_date(record, caller), result.ability, result.flags)]
+@dataclass(frozen=True)
+class _DependableVisit:
+    record: Record
+    ability: Ability
 
 
-def change_sentence(visits: list[Visit]) -> str | None:
-    if not visits:
+@section("summary", 40)
+def change_section(case: ReportCase) -> Section | None:
+    earlier, dependable = _earlier_tests(case), _dependable_visits(case)
+    if not earlier:
         return None
-    before = visits[-2]
-    change = Change.between(before.ability, visits[-1].ability)
-    verdict = "more than" if change.exceeds_error else "within"
-    flagged = f" The earlier result was flagged ({_flags(before)})." if before.flags else ""
-    size, way = abs(change.difference), "higher" if change.difference > 0 else "lower"
-    now = f"{size:.1f} {way}" if round(size, 1) else "the same"
-    return (
-        f"On {before.date} the estimate was {signed(before.ability.estimate)}. It is now {now}, "
-        f"which is {verdict} measurement error (±{change.margin:.1f}); practice effects are not "
-        f"corrected for.{flagged}"
-    )
-
-
-def training_sentence(full: FullRecord, caller: Caller) -> str | None:
-    runs = [run for run in full.history if run.is_training and run.played and not run.voided_at]
-    if not runs:
-        return None
-    latest = day(caller.local(runs[-1].started_at))
-    return (
-        f"The patient had {count(len(runs), 'training run')} on this task beforehand "
-        f"({'the latest ' if runs[1:] else ''}on {latest}), which may have raised the result."
-    )
-
-
-def retest_section(full: FullRecord, caller: Caller) -> Section | None:
-    visits = comparable_visits(full, caller)
-    blocks = _comparison(visits) if visits else []
-    left_out = len(_earlier_tests(full)) - len(visits[:-1])
-    if left_out and full.record.ended_at:
-        blocks.append(
-            Paragraph(
-                f"Not compared: {count(left_out, 'earlier assessment')}. Only results with an "
-                "ability on the same scale can be set side by side."
+    words, told = case.words, []
+    if dependable:
+        told += _change_since(case, dependable[-1])
+        earlier = earlier[earlier.index(dependable[-1].record) + 1 :]
+    if unlike := sum(not _is_alike(case, record) for record in earlier if record.ability):
+        told.append(
+            words.plural(
+                "{n} earlier test is not compared, because its scale or its rules differ.",
+                "{n} earlier tests are not compared, because their scale or their rules differ.",
+                unlike,
             )
         )
-    return Section("retests", "Earlier visits", blocks) if blocks else None
+    if others := len(earlier) - unlike:
+        told.append(
+            words.plural(
+                "{n} earlier test is not compared, because it gave no dependable estimate of ability.",
+                "{n} earlier tests are not compared, because they gave no dependable estimate of "
+                "ability.",
+                others,
+            )
+        )
+    return Section("change", words.say("Change"), [Conclusion([" ".join(told)])])
 
 
-def _comparison(visits: list[Visit]) -> list[Block]:
-    changes = [None, *(Change.between(a.ability, b.ability) for a, b in pairwise(visits))]
+@section("appendix", 10)
+def visits_section(case: ReportCase) -> Section | None:
+    words, ability = case.words, case.result.ability
+    visits = _dependable_visits(case)
+    if not (visits and ability and case.is_dependable):
+        return None
+    visits.append(_DependableVisit(case.record, ability))
+    practice = _practice(case) or 0
+    changes = [None, *(Change.between(a.ability, b.ability, practice) for a, b in pairwise(visits))]
+    days = [words.day(visit.record.day(case.caller)) for visit in visits]
     rows = [
         [
-            visit.date,
-            signed(visit.ability.estimate, 2),
-            interval(visit.ability),
-            signed(change.difference, 2) if change else NOT_AVAILABLE,
-            _verdict(change) if change else NOT_AVAILABLE,
-            _flags(visit).capitalize() or "None",
+            day,
+            words.signed(visit.ability.estimate, 2),
+            words.interval(visit.ability),
+            words.signed(change.difference, 2) if change else NOT_AVAILABLE,
+            _verdict(words, change) if change else NOT_AVAILABLE,
+            _flags(words, visit.record) or NOT_AVAILABLE,
         ]
-        for visit, change in zip(visits, changes, strict=True)
+        for day, visit, change in zip(days, visits, changes, strict=True)
     ]
-    shown = visits[-MOST_VISITS:]
-    latest = f" The latest {len(shown)} are drawn." if len(shown) < len(visits) else ""
-    figure = visits_chart([(visit.date, visit.ability) for visit in shown])
-    return [
-        Charts([Chart("Planning ability by visit", figure, f"Each with its {INTERVAL}.{latest}")]),
-        ReportTable(
-            ["Visit", "Ability", INTERVAL, "Change", "Beyond measurement error", "Flags"], rows
-        ),
-        Remark(
-            f"A change is beyond measurement error when it is more than {_Z:.3f} times the "
-            "standard error of the difference, which error alone reaches in one retest in ten. "
-            "Practice effects are not corrected for: familiarity alone can raise a result."
-        ),
+    columns = [
+        words.say("Visit"),
+        words.say("Ability"),
+        words.say("90% interval"),
+        words.say("Change"),
+        words.say("Beyond error"),
+        words.say("Flags"),
     ]
+    drawn = [ScoreRow(day, visit.ability) for day, visit in zip(days, visits, strict=True)]
+    caption = words.say("The chart shows planning ability at the latest dependable visits.")
+    rule = words.say(
+        "A change is beyond error when, less any practice effect named on page one, it is more "
+        "than {times} times the standard error of the difference. Error alone goes that far in "
+        "one retest in ten.",
+        times=words.number(_Z, 3),
+    )
+    blocks: list[Block] = [
+        Chart(scores_chart(words, drawn[-MOST_VISITS_DRAWN:]), caption),
+        ReportTable(columns, rows),
+        Remark(rule),
+    ]
+    return Section("retests", words.say("Earlier visits"), blocks)
 
 
-def _earlier_tests(full: FullRecord) -> list[Record]:
-    """Those that had ended when this one did, so that a filed report never gains a visit."""
-    until = full.record.ended_at or full.record.updated_at
-    ended = [
+@finding(60)
+def read_anew(case: ReportCase) -> str | None:
+    stored, words = case.full.superseded, case.words
+    if not (stored and stored.ability):
+        return None
+    return words.say(
+        "This test was first scored by an earlier model, which gave {estimate} (90% interval "
+        "{interval}) on a scale of its own. That result is superseded, and this report reads the "
+        "same moves anew.",
+        estimate=words.signed(stored.ability.estimate),
+        interval=words.interval(stored.ability),
+    )
+
+
+def _change_since(case: ReportCase, before: _DependableVisit) -> list[str]:
+    words, ability = case.words, case.result.ability
+    told = [
+        words.say(
+            "At the last dependable visit, on {day}, planning ability was estimated at {estimate}.",
+            day=words.day(before.record.day(case.caller)),
+            estimate=words.signed(before.ability.estimate),
+        )
+    ]
+    if not (ability and case.is_dependable):
+        return [*told, words.say("This visit gave no dependable result, so no change is stated.")]
+    practice = _practice(case)
+    change = Change.between(before.ability, ability, practice or 0)
+    # The reader will subtract the two printed figures.
+    shown = round(ability.estimate, 1) - round(before.ability.estimate, 1)
+    size, margin = words.number(abs(shown), 1), words.number(change.margin, 1)
+    if not round(shown, 1):
+        told.append(words.say("It is now the same."))
+    elif shown > 0:
+        told.append(words.say("It is now {size} higher.", size=size))
+    else:
+        told.append(words.say("It is now {size} lower.", size=size))
+    if change.exceeds_error:
+        told.append(words.say("The change is more than measurement error (±{margin}).", margin=margin))
+    else:
+        told.append(words.say("Any change is within measurement error (±{margin}).", margin=margin))
+    if practice is None:
+        told.append(words.say("What practice alone adds is not known for this protocol."))
+    else:
+        told.append(
+            words.say(
+                "That allows for practice, which by itself changes a healthy person's result by "
+                "about {gain}.",
+                gain=words.signed(practice),
+            )
+        )
+    if before.record.flags:
+        flags = _flags(words, before.record)
+        told.append(words.say("The earlier result was flagged ({flags}).", flags=flags))
+    return told
+
+
+def _practice(case: ReportCase) -> float | None:
+    return None
+
+
+def _earlier_tests(case: ReportCase) -> list[Record]:
+    """These were played before this one and had ended by its end, so a report never gains one."""
+    record = case.record
+    if not record.ended_at:
+        return []
+    earlier = [
         other
-        for other in full.history
-        if other.ended_at and other.ended_at <= until and not (other.is_training or other.voided_at)
+        for other in case.full.history
+        if other.played_at and other.played_at < record.dated_at
+        if other.ended_at and other.ended_at <= record.ended_at
+        if not (other.is_training or other.voided_at)
     ]
-    return sorted(ended, key=lambda other: other.ended_at or until)
+    return sorted(earlier, key=lambda other: other.dated_at)
 
 
-def _date(record: Record, caller: Caller) -> str:
-    return day(record.day(caller))
+def _dependable_visits(case: ReportCase) -> list[_DependableVisit]:
+    return [
+        _DependableVisit(record, record.ability)
+        for record in _earlier_tests(case)
+        if record.ability and is_dependable(record.flags) and _is_alike(case, record)
+    ]
 
 
-def _verdict(change: Change) -> str:
-    return f"{'Yes' if change.exceeds_error else 'No'} (±{change.margin:.2f})"
+def _is_alike(case: ReportCase, other: Record) -> bool:
+    stamp = case.result.protocol
+    return stamp.scale is not None and (other.scale, other.rules) == (stamp.scale, stamp.rules)
 
 
-def _flags(visit: Visit) -> str:
-    return listed([FLAGS[flag].title.lower() for flag in visit.flags])
+def _verdict(words: Words, change: Change) -> str:
+    margin = words.number(change.margin, 2)
+    if change.exceeds_error:
+        return words.say("Yes (±{margin})", margin=margin)
+    return words.say("No (±{margin})", margin=margin)
+
+
+def _flags(words: Words, record: Record) -> str:
+    return "; ".join(words.say(FLAGS[flag].title) for flag in record.flags)

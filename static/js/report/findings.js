@@ -1,14 +1,14 @@
-// Copies the findings as plain paragraphs, for a letter.
+// Copies page one's findings, observations and limits as plain paragraphs, for a letter.
 
-const findings = document.getElementById("findings-text");
+const button = document.getElementById("copy-findings");
 const status = document.getElementById("copy-status");
 
-document.getElementById("copy-findings")?.addEventListener("click", async () => {
+button?.addEventListener("click", async () => {
   try {
-    await navigator.clipboard.writeText(findings.innerText);
+    await navigator.clipboard.writeText(button.dataset.text);
     status.textContent = "Copied.";
   } catch {
-    getSelection().selectAllChildren(findings);
+    getSelection().selectAllChildren(document.getElementById("page-one"));
     status.textContent = "The browser refused. The text is selected, for you to copy.";
   }
 });

@@ -1,0 +1,96 @@
+"""How a patient stands to the reference group, and the limits of that comparison."""
+
+from typing import Literal
+
+from app.reports.document import Block, Conclusion, Pair, Section, Terms
+from app.reports.parts import ReportCase, limit, section
+from app.reports.sections.flags import FLAGS
+from app.reports.words import HasInterval
+from app.languages import DEFAULT
+
+Side = Literal["below", "about", "above"]
+
+_ADULT = 18
+
+
+def side_of(score: HasInterval) -> Side:
+    """A score lies on one side of the mean only if its whole interval does, as it is printed."""
+    return "below" if round(score.high, 1) < 0 else "above" if round(score.low, 1) > 0 else "about"
+
+
+def is_outside_ages(case: ReportCase) -> bool:
+    age = case.record.age(case.caller)
+    return bool(case.protocol.calibration) and age is not None and age < _ADULT
+
+
+@section("summary", 60)
+def limits_section(case: ReportCase) -> Section:
+    blocks: list[Block] = [Conclusion([" ".join(case.paragraphs("limit"))])]
+    if cautions := _cautions(case):
+        blocks.insert(0, Terms(cautions, warning=True, in_letters=True))
+    return Section("limits", case.words.say("Limits"), blocks)
+
+
+@limit(10)
+def reference_group(case: ReportCase) -> str:
+    words, calibration = case.words, case.protocol.calibration
+    if not (calibration and calibration.population):
+        return words.say("This protocol does not say whom its model was fitted to.")
+    population = words.translated(calibration.population)
+    if not case.result.ability:
+        return words.say("The model was fitted to {population}.", population=population)
+    return words.say(
+        "The reference group is {population}. Scores against it are not adjusted for age or "
+        "education, and are not clinical norms.",
+        population=population,
+    )
+
+
+@limit(30)
+def times(case: ReportCase) -> str | None:
+    if not (case.result.profile and case.measures_planning):
+        return None
+    return case.words.say("Times also depend on the device and on the patient's hand movements.")
+
+
+@limit(40)
+def unattended(case: ReportCase) -> str | None:
+    if case.record.given != "unattended":
+        return None
+    return case.words.say(
+        "No examiner was present, so it is not known who played, or in what conditions."
+    )
+
+
+@limit(50)
+def translated_test(case: ReportCase) -> str | None:
+    if case.record.language == DEFAULT:
+        return None
+    return case.words.say("The patient's instructions were model-translated.")
+
+
+@limit(80)
+def translated_report(case: ReportCase) -> str | None:
+    if case.words.language == DEFAULT:
+        return None
+    return case.words.say("This report is model-translated, and no native speaker has reviewed it.")
+
+
+@limit(90)
+def no_diagnosis(case: ReportCase) -> str:
+    return case.words.say("The result is not a diagnosis.")
+
+
+def _cautions(case: ReportCase) -> list[Pair]:
+    say = case.words.say
+    # The findings have said that a test is partial, and at chance level no figure is given.
+    said = {"partial"} if case.measures_planning else {"partial", "outside_reference_range"}
+    flags = (FLAGS[flag] for flag in case.result.flags if flag not in said)
+    cautions = [(say(flag.title), say(flag.meaning)) for flag in flags]
+    if is_outside_ages(case):
+        meaning = say(
+            "The patient was {age}, and the model was fitted to adults only.",
+            age=case.record.age(case.caller),
+        )
+        cautions.insert(0, (say("Age outside the reference"), meaning))
+    return cautions

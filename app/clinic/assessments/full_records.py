@@ -60,7 +60,7 @@ def full_record(db: Database, caller: Caller, id: str, action: str = "report.rea
         stored = stored_result(conn, id)
         others = history(conn, caller, record.patient.id)
         audit.record(conn, caller, action, subject=id)
-    earlier = [other for other in others if other.started_at < record.started_at]
+    earlier = [other for other in others if other.dated_at < record.dated_at]
     result = as_result(protocol, outcome)
     superseded = Result.model_validate_json(stored) if stored and is_read_anew(protocol) else None
     return FullRecord(record, reader_of(protocol), result, log, earlier, superseded)

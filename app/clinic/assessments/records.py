@@ -60,6 +60,11 @@ class Record(BaseModel):
     flags: list[Flag] = Field(default=[], description="Of the final result.")
 
     @property
+    def basis(self) -> tuple[str | None, str | None]:
+        """Two abilities can be compared only if their bases are equal."""
+        return self.scale, self.rules
+
+    @property
     def dated_at(self) -> datetime:
         """A visit is dated by when it was played or, until then, by when it was set up."""
         return self.played_at or self.started_at
@@ -130,10 +135,10 @@ def find(conn: Connection, caller: Caller, id: str) -> Record:
 
 
 def history(conn: Connection, caller: Caller, patient_id: str) -> list[Record]:
-    """Oldest first, with the training runs and the voided assessments."""
+    """List a patient's records in the order of play, with training runs and voided assessments."""
     query = in_clinic(caller).where(assessments.c.patient_id == patient_id)
     # Sorted here: an ORDER BY would tempt SQLite to walk the whole clinic by date.
-    return sorted(fetch(conn, query), key=lambda record: record.started_at)
+    return sorted(fetch(conn, query), key=lambda record: record.dated_at)
 
 
 def get(db: Database, caller: Caller, id: str) -> Record:
@@ -144,7 +149,7 @@ def get(db: Database, caller: Caller, id: str) -> Record:
 
 
 def of_patient(db: Database, caller: Caller, patient_id: str) -> list[Record]:
-    """Newest first, without training runs."""
+    """List a patient's assessments, newest first, without the training runs."""
     return [record for record in _newest_first(db, caller, patient_id) if not record.is_training]
 
 
@@ -161,13 +166,13 @@ def _newest_first(db: Database, caller: Caller, patient_id: str) -> list[Record]
 
 
 def under_way(db: Database, caller: Caller, limit: int = 50) -> list[Record]:
-    """The one with the latest move first. Training runs are among them, marked as such."""
+    """List the open assessments and training runs, with the latest move first."""
     query = in_clinic(caller).where(assessments.c.ended_at.is_(None))
     return _listed(db, caller, query.order_by(assessments.c.updated_at.desc()).limit(limit))
 
 
 def recent(db: Database, caller: Caller, limit: int = 10) -> list[Record]:
-    """The assessments that ended last, without the voided ones."""
+    """List the assessments that ended last, without the voided ones."""
     ended = assessments.c.ended_at
     query = in_clinic(caller).where(TESTS, ended.is_not(None), assessments.c.void_reason.is_(None))
     return _listed(db, caller, query.order_by(ended.desc()).limit(limit))

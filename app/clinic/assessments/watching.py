@@ -12,6 +12,7 @@ from app.clinic.access.caller import Caller
 from app.clinic.assessments.reading import entries_of
 from app.clinic.assessments.state import load
 from app.clinic.store.database import Database
+from app.puzzles.space import ProblemSpace
 
 
 @dataclass(frozen=True, slots=True)
@@ -32,6 +33,7 @@ class ConsoleView:
     trials: list[TrialRecord]
     notes: list[TimedNote]
     last_move_at: datetime | None
+    space: ProblemSpace
 
 
 def findings(db: Database, caller: Caller, id: str) -> ConsoleView:
@@ -50,6 +52,5 @@ def findings(db: Database, caller: Caller, id: str) -> ConsoleView:
     events = [entry.event for entry in entries]
     trials = trials_of(events)
     problems = [trial.problem for trial in tried(protocol, trials)]
-    return ConsoleView(
-        current_estimate(reader_of(protocol), events), problems, trials, notes, last_move_at
-    )
+    estimate = current_estimate(reader_of(protocol), events)
+    return ConsoleView(estimate, problems, trials, notes, last_move_at, protocol.space)

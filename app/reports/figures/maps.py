@@ -36,7 +36,9 @@ class KnowledgeMap:
         return shared_shapes(self.space_boards)
 
 
-def knowledge_map(space: ProblemSpace, estimate: Estimate, tried: Collection[str] = (), words: Words = ENGLISH) -> KnowledgeMap:
+def knowledge_map(
+    space: ProblemSpace, estimate: Estimate, tried: Collection[str] = (), words: Words = ENGLISH
+) -> KnowledgeMap:
     """A whole result also has its fringes marked."""
     marks = dict.fromkeys(estimate.knowledge_state, "known")
     legend = [
@@ -48,7 +50,10 @@ def knowledge_map(space: ProblemSpace, estimate: Estimate, tried: Collection[str
     if isinstance(estimate, Result):
         marks |= dict.fromkeys(estimate.inner_fringe, "inner")
         marks |= dict.fromkeys(estimate.outer_fringe, "outer")
-        legend += [_sample(words.say("Inner fringe"), mark="inner"), _sample(words.say("Outer fringe"), mark="outer")]
+        legend += [
+            _sample(words.say("Inner fringe"), mark="inner"),
+            _sample(words.say("Outer fringe"), mark="outer"),
+        ]
 
     goals: dict[Board, dict[int, list[Markup]]] = defaultdict(lambda: defaultdict(list))
     for name in sorted(estimate.mastery, reverse=True):
@@ -84,8 +89,13 @@ def self_contained(svg: str) -> str:
     return f"{svg.removesuffix('</svg>')!s}<defs>{''.join(used)}</defs></svg>"
 
 
-def _panel(words: Words, goal: Board, columns: dict[int, list[Markup]], lengths: list[int]) -> Figure:
-    shapes = [label(words.say("Goal"), 0, 26, "start", fill=INK, font_weight=700), _board(goal, 60, 2, 51)]
+def _panel(
+    words: Words, goal: Board, columns: dict[int, list[Markup]], lengths: list[int]
+) -> Figure:
+    shapes = [
+        label(words.say("Goal"), 0, 26, "start", fill=INK, font_weight=700),
+        _board(goal, 60, 2, 51),
+    ]
     for column, moves in enumerate(lengths):
         x = 1 + column * (_TILE_WIDTH + _GAP)
         shapes.append(label(words.moves(moves), x + _TILE_WIDTH / 2, _HEADER - 6, font_size=11))
@@ -97,7 +107,10 @@ def _panel(words: Words, goal: Board, columns: dict[int, list[Markup]], lengths:
         shapes,
         _COLUMNS * (_TILE_WIDTH + _GAP),
         _HEADER + rows * (_TILE_HEIGHT + _GAP),
-        words.say("The problems of one goal, by their number of moves. The goal: {goal}.", goal=boards.board_in_words(goal, words)),
+        words.say(
+            "The problems of one goal, by their number of moves. The goal: {goal}.",
+            goal=boards.board_in_words(goal, words),
+        ),
     )
 
 

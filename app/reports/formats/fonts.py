@@ -15,7 +15,9 @@ STANDARD = "a-2b"
 
 _MOST_TRIES = 200
 """After this many, the characters that are still in doubt are spelled out."""
-_TRIAL = b'#set text(font: "Libertinus Serif", fallback: sys.inputs.fallback == "1"); #sys.inputs.text'
+_TRIAL = (
+    b'#set text(font: "Libertinus Serif", fallback: sys.inputs.fallback == "1"); #sys.inputs.text'
+)
 _CATCH_ALL = b"LastResort"
 """This font of some systems has a box for every character."""
 _SKIN_TONES = frozenset(map(chr, range(0x1F3FB, 0x1F400)))

@@ -92,7 +92,9 @@ def no_result(case: ReportCase) -> Notice | None:
     if case.result.measured or case.record.voided_at:
         return None
     say = case.words.say
-    return Notice(say("No result"), say("No problem was played to its end, so nothing is estimated."))
+    return Notice(
+        say("No result"), say("No problem was played to its end, so nothing is estimated.")
+    )
 
 
 def _reason(words: Words, reason: str) -> str:

@@ -47,7 +47,9 @@ def observations_section(case: ReportCase) -> Section | None:
 def comments_section(case: ReportCase) -> Section | None:
     if not case.record.comments:
         return None
-    return Section("comments", case.words.say("Clinician's comments"), [Typed(case.record.comments)])
+    return Section(
+        "comments", case.words.say("Clinician's comments"), [Typed(case.record.comments)]
+    )
 
 
 @section("details", 30, needs_findings=False)

@@ -17,12 +17,16 @@ from app.reports.words import Words, phrase
 _MARKED = 1.0
 
 _ACCURACY: dict[Side, str] = {
-    "below": phrase("The patient planned less accurately than the reference group does on average."),
+    "below": phrase(
+        "The patient planned less accurately than the reference group does on average."
+    ),
     "about": phrase(
         "The accuracy of the patient's planning cannot be told apart from the reference group's "
         "average."
     ),
-    "above": phrase("The patient planned more accurately than the reference group does on average."),
+    "above": phrase(
+        "The patient planned more accurately than the reference group does on average."
+    ),
 }
 _PLANNING_TIME: dict[Side, str] = {
     "below": phrase("The time before the first move was shorter than the reference average."),
@@ -52,7 +56,9 @@ def findings_section(case: ReportCase) -> Section:
 def opening(case: ReportCase) -> str:
     say, day = case.words.say, case.words.day(case.day)
     if case.protocol.select == "fixed":
-        given = say("Planning was assessed on {day} with a computerised Tower of London test.", day=day)
+        given = say(
+            "Planning was assessed on {day} with a computerised Tower of London test.", day=day
+        )
     else:
         given = say(
             "Planning was assessed on {day} with an adaptive, computerised Tower of London test.",
@@ -135,7 +141,9 @@ def _paragraph(sentences: Iterable[str | None]) -> str:
 def _estimate(words: Words, ability: Ability) -> str:
     values = {"size": words.number(abs(ability.estimate), 1), "interval": words.interval(ability)}
     if not round(ability.estimate, 1):
-        text = phrase("Planning ability is estimated at the reference mean (90% interval {interval}).")
+        text = phrase(
+            "Planning ability is estimated at the reference mean (90% interval {interval})."
+        )
     elif ability.estimate < 0:
         text = phrase(
             "Planning ability is estimated at {size} standard deviations below the reference mean "

@@ -67,7 +67,9 @@ FLAGS: dict[Flag, FlagWording] = {
     ),
     "late_moves": FlagWording(
         phrase("Late moves"),
-        phrase("Some moves arrived after their problem had ended. They are stored, but not scored."),
+        phrase(
+            "Some moves arrived after their problem had ended. They are stored, but not scored."
+        ),
     ),
     "problems_outside_protocol": FlagWording(
         phrase("Problems outside the protocol"),

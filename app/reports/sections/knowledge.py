@@ -96,10 +96,7 @@ def training_section(case: ReportCase) -> Section | None:
     if not shows_weakness(case):
         return None
     solved = _solved(case)
-    nearest = sorted(
-        result.outer_fringe,
-        key=lambda name: (name in solved, _moves(case, name), -result.mastery[name]),
-    )
+    nearest = sorted(result.outer_fringe, key=lambda name: (name in solved, -result.mastery[name]))
     remark = say(
         "If training is wanted, it can start with these problems, which lie one step beyond those "
         "mastered. Whether training on this task helps in daily life has not been tested."
@@ -151,7 +148,9 @@ def _card(case: ReportCase, name: str) -> Card:
         seen = words.say("{moves}, missed", moves=moves)
     else:
         seen = words.say("{moves}, not tried", moves=moves)
-    chance = words.say("Chance of mastery {chance}", chance=words.percent(case.result.mastery[name]))
+    chance = words.say(
+        "Chance of mastery {chance}", chance=words.percent(case.result.mastery[name])
+    )
     return Card(*Problem.parse(name), f"{seen}\n{chance}", was_tried)
 
 

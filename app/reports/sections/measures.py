@@ -107,7 +107,11 @@ def _times(case: ReportCase) -> Iterator[list[str]]:
     moved = say("Median, from then to the last move")
     yield [say("Execution time"), seconds(classic.execution_ms), moved]
     if classic.movement_ms is not None:
-        yield [say("Movement time"), seconds(classic.movement_ms), say("Median for one copied move")]
+        yield [
+            say("Movement time"),
+            seconds(classic.movement_ms),
+            say("Median for one copied move"),
+        ]
         beyond = say("Median per problem, beyond the movement time")
         yield [say("Thinking time"), seconds(classic.thinking_ms), beyond]
 
@@ -119,7 +123,11 @@ def _slips(case: ReportCase) -> Iterator[list[str]]:
     if classic.later_rule_violations is not None:
         later = say("The same, in second and later attempts")
         yield [say("Later rule violations"), _count(classic.later_rule_violations), later]
-    yield [say("Put-backs"), _count(classic.put_backs), say("Balls lifted and returned to their peg")]
+    yield [
+        say("Put-backs"),
+        _count(classic.put_backs),
+        say("Balls lifted and returned to their peg"),
+    ]
 
 
 def _count(number: int | None) -> str:

@@ -53,7 +53,9 @@ def task_in_words(protocol: Protocol, words: Words = ENGLISH) -> str:
     if given.attempts > 1:
         told.append(
             words.plural(
-                "Each problem allows {n} attempt.", "Each problem allows {n} attempts.", given.attempts
+                "Each problem allows {n} attempt.",
+                "Each problem allows {n} attempts.",
+                given.attempts,
             )
         )
     if given.announce_minimum:

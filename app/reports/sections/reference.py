@@ -2,11 +2,12 @@
 
 from typing import Literal
 
+from app.clinic.assessments.timeline import timeline_of
+from app.languages import DEFAULT
 from app.reports.document import Block, Conclusion, Pair, Section, Terms
 from app.reports.parts import ReportCase, limit, section
 from app.reports.sections.flags import FLAGS
 from app.reports.words import HasInterval
-from app.languages import DEFAULT
 
 Side = Literal["below", "about", "above"]
 
@@ -87,6 +88,9 @@ def _cautions(case: ReportCase) -> list[Pair]:
     said = {"partial"} if case.measures_planning else {"partial", "outside_reference_range"}
     flags = (FLAGS[flag] for flag in case.result.flags if flag not in said)
     cautions = [(say(flag.title), say(flag.meaning)) for flag in flags]
+    if timeline_of(case.full.log, case.record).sittings[1:]:
+        meaning = say("The test was played with a long break, and the result pools all of it.")
+        cautions.append((say("Several sittings"), meaning))
     if is_outside_ages(case):
         meaning = say(
             "The patient was {age}, and the model was fitted to adults only.",

@@ -61,7 +61,8 @@ def change_section(case: ReportCase) -> Section | None:
     if others := len(earlier) - unlike:
         told.append(
             words.plural(
-                "{n} earlier test is not compared, because it gave no dependable estimate of ability.",
+                "{n} earlier test is not compared, because it gave no dependable estimate of "
+                "ability.",
                 "{n} earlier tests are not compared, because they gave no dependable estimate of "
                 "ability.",
                 others,
@@ -152,7 +153,9 @@ def _change_since(case: ReportCase, before: _DependableVisit) -> list[str]:
     else:
         told.append(words.say("It is now {size} lower.", size=size))
     if change.exceeds_error:
-        told.append(words.say("The change is more than measurement error (±{margin}).", margin=margin))
+        told.append(
+            words.say("The change is more than measurement error (±{margin}).", margin=margin)
+        )
     else:
         told.append(words.say("Any change is within measurement error (±{margin}).", margin=margin))
     if practice is None:
@@ -180,14 +183,12 @@ def _earlier_tests(case: ReportCase) -> list[Record]:
     record = case.record
     if not record.ended_at:
         return []
-    earlier = [
+    return [
         other
         for other in case.full.history
-        if other.played_at and other.played_at < record.dated_at
-        if other.ended_at and other.ended_at <= record.ended_at
+        if other.played_at and other.ended_at and other.ended_at <= record.ended_at
         if not (other.is_training or other.voided_at)
     ]
-    return sorted(earlier, key=lambda other: other.dated_at)
 
 
 def _dependable_visits(case: ReportCase) -> list[_DependableVisit]:
@@ -200,7 +201,7 @@ def _dependable_visits(case: ReportCase) -> list[_DependableVisit]:
 
 def _is_alike(case: ReportCase, other: Record) -> bool:
     stamp = case.result.protocol
-    return stamp.scale is not None and (other.scale, other.rules) == (stamp.scale, stamp.rules)
+    return stamp.scale is not None and other.basis == (stamp.scale, stamp.rules)
 
 
 def _verdict(words: Words, change: Change) -> str:

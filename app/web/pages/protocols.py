@@ -9,8 +9,7 @@ from app.clinic import protocols
 from app.clinic.access.caller import Caller
 from app.clinic.store.database import Database
 from app.errors import Conflict, InvalidInput, TooLarge, TooManyRequests
-from app.reports.sections.method import STYLES
-from app.reports.sections.method import _task as task_in_words
+from app.reports.sections.method import task_in_words
 from app.web.api.protocols import Recalibration, recalibrate_protocol, upload_protocol
 from app.web.dependencies import Db, Field, SignedIn
 from app.web.downloads import attachment
@@ -19,6 +18,12 @@ from app.web.templating import redirect, render, render_refused
 router = APIRouter(prefix="/protocols")
 
 _REFUSALS = (Conflict, InvalidInput, TooLarge, TooManyRequests)
+_PLANNING = {
+    "pre": "Pre-planning",
+    "interim": "Interim planning",
+    "mixed": "Mixed planning",
+    "dichotomous": "Dichotomous",
+}
 
 
 @router.get("")
@@ -81,6 +86,6 @@ def _about(db: Database, caller: Caller, name: str) -> dict[str, Any]:
     return {
         "protocol": protocol,
         "uploaded_at": uploaded.get(name),
-        "planning": STYLES[protocol.model.planning].title,
+        "planning": _PLANNING[protocol.model.planning],
         "task": task_in_words(protocol),
     }

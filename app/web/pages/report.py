@@ -3,16 +3,15 @@
 from fastapi import APIRouter, Request, Response
 
 from app.clinic import assessments
-from app.puzzles.towers import COLOURS
 from app.reports.figures.boards import board_svg
 from app.reports.figures.maps import board_reference, shared_shapes
+from app.reports.parts import has_findings
 from app.reports.signing.versions import sign_off_of
+from app.reports.words import Words
 from app.web.dependencies import Config, Db, SignedIn
 from app.web.templating import redirect, render
 
 router = APIRouter()
-
-_ANY_BOARD = f"{COLOURS}//"
 
 
 @router.get("/assessments/{id}/report")
@@ -30,6 +29,7 @@ def report_page(
     if full.record.is_training:
         return redirect(f"/assessments/{id}/training")
     sign_off = sign_off_of(db, caller, full, language, appendix, settings.demo)
+    boards = tuple(full.protocol.space.successors)
     return render(
         request,
         "report/page.html",
@@ -38,9 +38,10 @@ def report_page(
         sign_off=sign_off,
         language=sign_off.options.language,
         appendix=sign_off.options.appendix,
-        can_train=full.record.ended_at and full.result.outer_fringe,
-        shapes=shared_shapes(),
+        words=Words(sign_off.report.language),
+        can_train=full.record.ended_at and has_findings(full) and full.result.outer_fringe,
+        shapes=shared_shapes(boards),
         board_reference=board_reference,
-        replay_board=board_svg(_ANY_BOARD, "The patient's board", headroom=True),
-        replay_goal=board_svg(_ANY_BOARD, "The goal"),
+        replay_board=board_svg(boards[0], "The patient's board", headroom=True),
+        replay_goal=board_svg(boards[0], "The goal"),
     )

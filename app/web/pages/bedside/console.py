@@ -30,7 +30,7 @@ def console(request: Request, db: Db, caller: SignedIn, id: str) -> Response:
         record=record,
         view=view,
         board_svg=board_svg,
-        map=knowledge_map(found.estimate, found.tried),
+        map=knowledge_map(found.space, found.estimate, found.tried),
         **_panels(found),
     )
 

@@ -17,7 +17,7 @@ def examiner(db):
 
 
 def open_report(page, id):
-    sign_in_page(page, "examiner").goto(f"/assessments/{id}/report")
+    sign_in_page(page, "examiner").goto(f"/assessments/{id}/report?appendix=true")
     return page
 
 
@@ -102,6 +102,19 @@ def test_a_clinician_comments_downloads_and_voids(db, examiner, page):
     expect(page.get_by_text("Do not use this assessment")).to_be_visible()
     expect(page.get_by_role("heading", name="Findings")).to_have_count(0)
     assert_accessible(page)
+
+
+def test_the_appendix_and_another_language_are_one_click_away(db, examiner, page):
+    sign_in_page(page, "examiner").goto(f"/assessments/{played(db, examiner)}/report")
+    expect(page.locator("#trails")).to_have_count(0)
+
+    page.get_by_role("link", name="Add the appendix").click()
+    page.get_by_role("link", name="Deutsch").click()
+
+    expect(page.locator("#trails")).to_be_visible()
+    expect(page.locator("#page-one")).to_have_attribute("lang", "de")
+    address = page.get_by_role("link", name="Download PDF").get_attribute("href")
+    assert address.lower().endswith("language=de&appendix=true")
 
 
 def test_one_click_starts_training(db, examiner, page):

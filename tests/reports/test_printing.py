@@ -13,7 +13,7 @@ from pypdf.generic import ContentStream
 from app.assessment.events import Note, Stop
 from app.clinic import assessments
 from app.reports.document import Report, Section, Typed
-from app.reports.formats.fonts import Typesetter
+from app.reports.formats import fonts
 from app.reports.formats.pdf import pdf_of
 from tests.support.records import API, add_patient, played
 from tests.support.reports import (
@@ -26,23 +26,14 @@ from tests.support.reports import (
     wanderer,
 )
 
-WORDS = {
-    "患者": "CJK",
-    "病人简體": "CJK",
-    "かんじゃ": "CJK",
-    "환자": "CJK",
-    "مريض": "Arabic",
-    "מטופל": "Hebrew",
-    "रोगी": "Devanagari",
-    "ผู้ป่วย": "Thai",
-    "น้ำฝน": "Thai",
-    "ਮਰੀਜ਼": "Gurmukhi",
-    "நோயாளி": "Tamil",
-    "ታካሚ": "Ethiopic",
-    "Пациент": "NotoSans",
-    "Ασθενής": "NotoSans",
-    "Bệnh nhân": "NotoSans",
-}
+ALPHABETS = ["Пациент", "Ασθενής", "Bệnh nhân", "מטופל", "Łukasz Şahin"]
+OTHER_SCRIPTS = ["患者", "病人简體", "かんじゃ", "환자", "مريض", "रोगी", "น้ำฝน", "நோயாளி", "ታካሚ"]
+
+
+@pytest.fixture
+def without_system_fonts(monkeypatch):
+    own = typst.Fonts(include_system_fonts=False)
+    monkeypatch.setattr(fonts, "_fonts", lambda with_system: own)
 
 
 def boxes(reader):
@@ -54,10 +45,6 @@ def boxes(reader):
             for codes in (each.original_bytes for each in shown if hasattr(each, "original_bytes")):
                 found += [codes[at : at + 2] for at in range(0, len(codes), 2)].count(b"\0\0")
     return found
-
-
-def fonts(page):
-    return " ".join(font["/BaseFont"] for font in page["/Resources"]["/Font"].values())
 
 
 def document_with(text):
@@ -72,36 +59,56 @@ def test_the_search_for_boxes_finds_one():
     assert boxes(PdfReader(io.BytesIO(bare))) == 1
 
 
-@pytest.mark.parametrize(("word", "font"), WORDS.items())
-def test_a_name_in_any_script_prints_in_a_font_for_it(word, font):
+@pytest.mark.parametrize("word", ALPHABETS)
+def test_these_alphabets_print_on_a_machine_with_no_fonts(word, without_system_fonts):
     reader = document_with(word)
 
     assert boxes(reader) == 0
     assert "[U+" not in reader.pages[0].extract_text()
-    assert font in fonts(reader.pages[0])
 
 
-def test_a_patients_name_reaches_the_pdf(db, clinician, api):
-    id = played(db, clinician, add_patient(db, clinician, name="患者 Пациент Ασθενής"))
+@pytest.mark.skipif(
+    not {"Noto Sans CJK JP", "Noto Sans Thai"} <= set(typst.Fonts().families()),
+    reason="needs the system's Noto fonts (fonts-noto-core and fonts-noto-cjk)",
+)
+def test_other_scripts_print_in_the_systems_fonts(db, clinician, api):
+    id = played(db, clinician, add_patient(db, clinician, name=" ".join(OTHER_SCRIPTS)))
 
-    assert "患者 Пациент Ασθενής" in printed(api, id)
-    assert boxes(pdf(api, id)) == 0
+    reader = pdf(api, id)
 
-
-def test_the_large_font_is_opened_only_for_text_that_needs_it():
-    typesetter = Typesetter()
-    typesetter.printable("Пациент −1.2 مريض")
-    assert not any("CJK" in family for family in typesetter.fonts().families())
-
-    typesetter.printable("患者")
-    assert any("CJK" in family for family in typesetter.fonts().families())
+    assert boxes(reader) == 0
+    assert "患者" in reader.pages[0].extract_text()
+    assert "[U+" not in reader.pages[0].extract_text()
 
 
-def test_a_character_without_a_glyph_is_spelled_out_and_explained():
-    text = plain(document_with("a\u13a0b").pages[0].extract_text())
+def test_a_character_without_a_glyph_is_spelled_out_and_explained(without_system_fonts):
+    text = plain(document_with("a患b Пациент").pages[0].extract_text())
 
-    assert "a[U+13A0]b" in text
+    assert "a[U+60A3]b Пациент" in text
     assert "fonts lack" in text
+
+
+def test_a_long_text_in_a_missing_script_is_spelled_out_whole(without_system_fonts):
+    reader = document_with("".join(map(chr, range(0x4E00, 0x4E00 + 400))))
+
+    assert boxes(reader) == 0
+    assert "[U+4F8F]" in "".join("".join(page.extract_text().split()) for page in reader.pages)
+
+
+def test_every_western_character_prints_without_being_tried(without_system_fonts):
+    western = "".join(filter(fonts._is_western, map(chr, range(0x2300))))
+
+    assert boxes(document_with(" ".join(western))) == 0
+
+
+@pytest.mark.parametrize("letters", [24, 42, 70])
+def test_a_long_word_can_be_searched_and_copied(letters):
+    word = ("Donaudampfschifffahrtsgesellschaftskapitän" * 2)[:letters]
+
+    text = document_with(f"{'Some words come first. ' * 4}{word} and more").pages[0].extract_text()
+
+    assert word in text
+    assert "\u200b" not in text
 
 
 @given(st.text(st.characters(exclude_categories=["Cs", "Cn", "Co"]) | st.characters(), max_size=80))
@@ -134,15 +141,15 @@ def test_long_texts_and_trails_are_whole_and_inside_the_page(db, admin, clinicia
     assessments.comment(db, clinician, id, "x" * 3000 + " word" * 1000 + "\nline" * 300 + " END")
     moves = sum(trial.legal_moves for trial in assessments.result(db, clinician, id).trials)
 
-    text = printed(api, id)
+    text = printed(api, id, appendix=True)
 
     assert text.count("x") >= 3000
     assert text.count("word") == 1000
     assert "line END" in text
     assert text.count(" s ") >= moves - 2 > 120  # Each move's time, but for the first errors.
-    for page in pdf(api, id).pages:
+    for page in pdf(api, id, appendix=True).pages:
         assert (
-            max(map(len, page.extract_text().replace("\u200b", "").splitlines()), default=0) < 200
+            max(map(len, page.extract_text().splitlines()), default=0) < 200
         )
 
 

@@ -7,16 +7,16 @@ from app.clinic import assessments
 from tests.support.records import API, played
 from tests.support.reports import on_screen, printed, sheets, simulated
 
-ESTIMATES = ["Findings", "Planning ability", "Expected success", "Knowledge map", "Next to train"]
+ESTIMATES = ["Findings", "Planning ability", "Classic measures", "Knowledge map", "Limits"]
 
 
 def assert_no_estimate(api, id):
-    for text in (printed(api, id), on_screen(api, id)):
+    for text in (printed(api, id, appendix=True), on_screen(api, id, appendix=True)):
         assert [title for title in ESTIMATES if title in text] == []
 
 
 def test_a_completed_test_carries_no_stamp(db, clinician, api):
-    text = printed(api, simulated(db, clinician))
+    text = printed(api, simulated(db, clinician), appendix=True)
 
     assert not any(stamp in text for stamp in ("PARTIAL", "UNDER WAY", "VOID", "SIMULATED"))
     assert all(title in text for title in ESTIMATES)
@@ -58,7 +58,7 @@ def test_a_voided_assessment_keeps_its_trails_and_loses_its_findings(db, clinici
     id = simulated(db, clinician)
     assessments.void(db, clinician, id, "Wrong patient")
 
-    pages = sheets(api, id)
+    pages = sheets(api, id, appendix=True)
 
     assert all("VOID" in page for page in pages)
     assert "by clinician. Do not use" in pages[0]

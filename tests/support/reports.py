@@ -3,13 +3,15 @@
 import html
 import io
 import re
+from dataclasses import replace
 
 from pypdf import PdfReader
 
 from app.assessment.events import Move
-from app.clinic import protocols
+from app.clinic import assessments, protocols
 from app.protocols.library import shipped
 from app.puzzles.towers import LONDON
+from app.reports.content import report_of
 from app.research.simulation.playing import SimulatedPatient
 from tests.support.records import API, played
 
@@ -49,6 +51,22 @@ def own_protocol(db, admin, problems=2, **administration):
     return protocols.add(db, admin, protocol).name
 
 
+def reported(db, caller, id, language="en", **changes):
+    """The report with its appendix, as if the result's fields had these values."""
+    full = assessments.full_record(db, caller, id)
+    full = replace(full, result=full.result.model_copy(update=changes))
+    return report_of(db, caller, full, language=language, appendix=True)
+
+
+def letter(db, caller, id, **changes):
+    """What "Copy the findings" gives."""
+    return plain(" ".join(reported(db, caller, id, **changes).conclusion))
+
+
+def sections(report):
+    return {part.key: part for part in [*report.summary, *report.details, *report.appendix]}
+
+
 def pdf(api, id, **query):
     response = api.get(f"{API}/assessments/{id}/report.pdf", params=query)
     assert response.status_code == 200, response.text
@@ -60,19 +78,19 @@ def sheets(api, id, **query):
     return [plain(page.extract_text()) for page in pdf(api, id, **query).pages]
 
 
-def printed(api, id):
-    return " ".join(sheets(api, id))
+def printed(api, id, **query):
+    return " ".join(sheets(api, id, **query))
 
 
-def page_source(api, id):
-    response = api.get(f"/assessments/{id}/report")
+def page_source(api, id, **query):
+    response = api.get(f"/assessments/{id}/report", params=query)
     assert response.status_code == 200, response.text
     return response.text
 
 
-def on_screen(api, id):
-    return plain(html.unescape(re.sub(r"<[^>]*>", " ", page_source(api, id))))
+def on_screen(api, id, **query):
+    return plain(html.unescape(re.sub(r"<[^>]*>", " ", page_source(api, id, **query))))
 
 
 def plain(text):
-    return " ".join(text.replace("\u200b", "").split())
+    return " ".join(text.split())

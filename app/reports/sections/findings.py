@@ -9,7 +9,7 @@ from app.models.summary import Ability, StandardScore
 from app.reports.document import Chart, Conclusion, Section
 from app.reports.figures.charts import ScoreRow, ability_row, scores_chart
 from app.reports.parts import ReportCase, finding, section
-from app.reports.sections.knowledge import expected_success, success_by_length
+from app.reports.sections.knowledge import expected_success, lengths_mostly_missed, success_by_length
 from app.reports.sections.reference import Side, is_outside_ages, side_of
 from app.reports.words import Words, phrase
 
@@ -95,7 +95,7 @@ def accuracy(case: ReportCase) -> str:
             words.say(_ACCURACY[side_of(ability)]),
             _estimate(words, ability),
             other_age if is_outside_ages(case) else None,
-            _success(words, expected_success(case)),
+            _success(case),
             _counted(case) if case.protocol.select == "fixed" else None,
         ]
     )
@@ -189,11 +189,16 @@ def _mastered(case: ReportCase) -> str:
     )
 
 
-def _success(words: Words, success: Mapping[int, float]) -> str | None:
-    """The sentence says only what holds for a whole run of lengths, from the shortest on."""
+def _success(case: ReportCase) -> str | None:
+    """The sentence says only what holds for a whole run of lengths, from the shortest on.
+
+    It never claims a length at which the patient was seen to fail.
+    """
+    words, success = case.words, expected_success(case)
     if not success:
         return None
     mostly = {moves for moves, share in success.items() if round(share, 2) > 0.5}
+    mostly -= lengths_mostly_missed(case)
     run = list(takewhile(mostly.__contains__, sorted(success)))
     if not run:
         text = phrase(

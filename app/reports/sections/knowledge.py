@@ -13,6 +13,7 @@ from app.reports.parts import ReportCase, section
 from app.reports.sections.reference import is_outside_ages, side_of
 
 MOST_PICTURES = 4
+_SEVERAL = 3
 
 
 def expected_success(case: ReportCase) -> dict[int, float]:
@@ -27,11 +28,16 @@ def expected_success(case: ReportCase) -> dict[int, float]:
     return {moves: share for moves, share in result.success_by_moves.items() if moves <= longest}
 
 
+def lengths_mostly_missed(case: ReportCase) -> set[int]:
+    """The patient tried several problems of these lengths, and solved fewer than half."""
+    given, solved = _tally(case)
+    return {moves for moves, of in given.items() if of >= _SEVERAL and 2 * solved[moves] < of}
+
+
 def success_by_length(case: ReportCase) -> Chart:
     """The chart shows what the model expects or, failing that, a plain count."""
     words = case.words
-    trials = [trial for trial in tried(case.protocol, case.result.trials) if trial.ended]
-    given = Counter(trial.minimum_moves for trial in trials)
+    given, solved = _tally(case)
     if expected := expected_success(case):
         bars = {n: Bar(share, words.percent(share), n in given) for n, share in expected.items()}
         caption = words.say(
@@ -39,7 +45,6 @@ def success_by_length(case: ReportCase) -> Chart:
             "fewest moves. A bar is dashed where no problem of that length was tried."
         )
     else:
-        solved = Counter(trial.minimum_moves for trial in trials if trial.minimal)
         bars = {n: Bar(solved[n] / of, f"{solved[n]}/{of}", True) for n, of in given.items()}
         caption = words.say(
             "The bars show how many of the problems tried were solved in the fewest moves."
@@ -129,6 +134,13 @@ def map_section(case: ReportCase) -> Section | None:
         )
     drawn = knowledge_map(case.protocol.space, result, result.tried, words)
     return Section("map", words.say("Knowledge map"), [Map(drawn), Remark(" ".join(told))])
+
+
+def _tally(case: ReportCase) -> tuple[Counter[int], Counter[int]]:
+    """Count the problems of each length: those played out, and those solved in the minimum."""
+    trials = [trial for trial in tried(case.protocol, case.result.trials) if trial.ended]
+    solved = Counter(trial.minimum_moves for trial in trials if trial.minimal)
+    return Counter(trial.minimum_moves for trial in trials), solved
 
 
 def _solved(case: ReportCase) -> set[str]:

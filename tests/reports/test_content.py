@@ -9,7 +9,8 @@ import pytest
 from app.assessment.events import Ending, Note, Pause, Resume, Stop
 from app.assessment.result import Flag
 from app.clinic import assessments
-from app.reports import content, sections as sections_package
+from app.reports import content
+from app.reports import sections as sections_package
 from app.reports.sections.flags import FLAGS
 from app.reports.sections.trails import ENDINGS
 from app.reports.wording import interval, percent, signed

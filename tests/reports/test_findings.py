@@ -2,10 +2,9 @@
 
 from datetime import date
 
-import pytest
-
-from app.assessment.events import CouldNotSolve, DeviceJoined, GiveUp, Move, Skip
+from app.assessment.events import CouldNotSolve, GiveUp, Move, Skip
 from app.clinic import assessments
+from app.clinic.assessments.playing import join_device
 from app.models.summary import Ability, Profile, StandardScore
 from app.puzzles.space import Problem
 from app.puzzles.towers import LONDON
@@ -15,7 +14,9 @@ from tests.support.reports import letter, plain, reported, sections, simulated, 
 
 def ability(estimate, reach=0.8):
     ends = {"low": estimate - reach, "high": estimate + reach}
-    return Ability(estimate=estimate, standard_error=0.5, reference_low=-3, reference_high=3, **ends)
+    return Ability(
+        estimate=estimate, standard_error=0.5, reference_low=-3, reference_high=3, **ends
+    )
 
 
 def times(planning, reach=0.5):
@@ -31,6 +32,11 @@ def play_on(db, caller, id, mover=flawless):
     view = assessments.view(db, caller, id)
     while view.trial:
         view = assessments.submit(db, caller, id, mover(view.next_seq, view.trial))
+
+
+def join(db, caller, id, given, device):
+    with db.write() as conn:
+        join_device(conn, caller, id, given, device)
 
 
 def facts(db, caller, id):
@@ -164,7 +170,9 @@ def test_training_is_suggested_only_where_there_is_a_weakness(db, clinician):
         return sections(reported(db, clinician, id, ability=ability(estimate), flags=[]))
 
     assert "next" not in found(-0.5)
-    assert {f"{card.start}>{card.goal}" for card in found(-2)["next"].blocks[0].cards} <= set(fringe)
+    assert {f"{card.start}>{card.goal}" for card in found(-2)["next"].blocks[0].cards} <= set(
+        fringe
+    )
 
 
 def test_the_strongest_problems_are_the_longest_mastered(db, clinician):

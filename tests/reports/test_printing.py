@@ -148,9 +148,7 @@ def test_long_texts_and_trails_are_whole_and_inside_the_page(db, admin, clinicia
     assert "line END" in text
     assert text.count(" s ") >= moves - 2 > 120  # Each move's time, but for the first errors.
     for page in pdf(api, id, appendix=True).pages:
-        assert (
-            max(map(len, page.extract_text().splitlines()), default=0) < 200
-        )
+        assert max(map(len, page.extract_text().splitlines()), default=0) < 200
 
 
 @pytest.mark.parametrize(("query", "size"), [({}, [595, 842]), ({"paper": "letter"}, [612, 792])])

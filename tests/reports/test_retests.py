@@ -57,7 +57,9 @@ def test_a_test_stopped_after_one_problem_is_passed_over(db, clinician, patient)
 
     told = change_told(db, clinician, third, ability=lower)
 
-    assert f"estimated at {signed(before.estimate)}. It is now 1.9 lower. The change is more" in told
+    assert (
+        f"estimated at {signed(before.estimate)}. It is now 1.9 lower. The change is more" in told
+    )
     assert "1 earlier test is not compared, because it gave no dependable" in told
     assert "practice" in told
     [row, _] = sections(reported(db, clinician, third))["retests"].blocks[1].rows

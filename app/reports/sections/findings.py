@@ -1,6 +1,6 @@
 """The findings in plain sentences, and the profile as one chart."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from itertools import takewhile
 from statistics import median
 
@@ -9,7 +9,11 @@ from app.models.summary import Ability, StandardScore
 from app.reports.document import Chart, Conclusion, Section
 from app.reports.figures.charts import ScoreRow, ability_row, scores_chart
 from app.reports.parts import ReportCase, finding, section
-from app.reports.sections.knowledge import expected_success, lengths_mostly_missed, success_by_length
+from app.reports.sections.knowledge import (
+    expected_success,
+    lengths_mostly_missed,
+    success_by_length,
+)
 from app.reports.sections.reference import Side, is_outside_ages, side_of
 from app.reports.words import Words, phrase
 

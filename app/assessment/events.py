@@ -36,11 +36,11 @@ Given = Literal["same_device", "second_device", "unattended"]
 StopRule = Literal["precision", "maximum_length", "no_problem_left", "discontinued"]
 
 
-class _Event(BaseModel):
+class _Logged(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid")
 
 
-class _FromDevice(_Event):
+class _FromDevice(_Logged):
     seq: Count = Field(description="The view's `next_seq`. It makes resending safe.")
     time_ms: Milliseconds = Field(description="The time since the trial was shown, without gaps.")
     trial: Count | None = Field(
@@ -96,47 +96,47 @@ class TimeUp(_FromDevice):
     kind: Literal["time_up"] = "time_up"
 
 
-class Pause(_Event):
+class Pause(_Logged):
     """The examiner covered the patient's board and stopped its clock."""
 
     kind: Literal["pause"] = "pause"
 
 
-class Resume(_Event):
+class Resume(_Logged):
     """The examiner ended a pause."""
 
     kind: Literal["resume"] = "resume"
 
 
-class Skip(_Event):
+class Skip(_Logged):
     """The examiner ended a trial because of an interruption. That is no failure."""
 
     kind: Literal["skip"] = "skip"
     trial: Count = Field(description="Naming it keeps a second click from ending the next too.")
 
 
-class CouldNotSolve(_Event):
+class CouldNotSolve(_Logged):
     """The examiner ended a trial because the patient was stuck. That is a failure."""
 
     kind: Literal["could_not_solve"] = "could_not_solve"
     trial: Count = Field(description="Naming it keeps a second click from ending the next too.")
 
 
-class Note(_Event):
+class Note(_Logged):
     """The examiner wrote down an observation."""
 
     kind: Literal["note"] = "note"
     text: Text
 
 
-class Stop(_Event):
+class Stop(_Logged):
     """The examiner ended the whole assessment."""
 
     kind: Literal["stop"] = "stop"
     reason: Text
 
 
-class DeviceJoined(_Event):
+class DeviceJoined(_Logged):
     """A device was given the assessment, and takes over the clock of the one before it."""
 
     kind: Literal["device_joined"] = "device_joined"
@@ -146,7 +146,7 @@ class DeviceJoined(_Event):
     lift_ms: Milliseconds | None = Field(None, description="When a ball still held was lifted.")
 
 
-class TrialStarted(_Event):
+class TrialStarted(_Logged):
     """A problem was chosen. The log keeps each choice, so that reading it never chooses again."""
 
     kind: Literal["trial_started"] = "trial_started"
@@ -168,7 +168,7 @@ class TrialStarted(_Event):
         return space
 
 
-class TrialEnded(_Event):
+class TrialEnded(_Logged):
     """A trial is over."""
 
     kind: Literal["trial_ended"] = "trial_ended"
@@ -179,7 +179,7 @@ class TrialEnded(_Event):
     )
 
 
-class Completed(_Event):
+class Completed(_Logged):
     """One of the protocol's rules ended the assessment."""
 
     kind: Literal["completed"] = "completed"

@@ -46,10 +46,19 @@ def test_unlocking_takes_the_password_and_ends_the_old_cookies(client, api, lapt
     assert api.get(f"{API}/assessments/{view['id']}/record").json()["given"] == "same_device"
 
 
+def test_five_junk_entries_at_the_lock_do_not_keep_the_examiner_out(laptop, view):
+    post_form(laptop, f"/assessments/{view['id']}/hand-over")
+    for _ in range(5):
+        post_form(laptop, "/unlock", password="junk")
+    post_form(laptop, "/unlock", password=PASSWORD)
+    assert is_signed_in(laptop)
+
+
 def test_a_patient_at_the_lock_is_throttled_but_the_account_is_not(client, laptop, view):
     post_form(laptop, f"/assessments/{view['id']}/hand-over")
-    tries = [post_form(laptop, "/unlock", password="wrong").status_code for _ in range(6)]
-    assert tries == [401] * 5 + [429]
+    tries = [post_form(laptop, "/unlock", password="wrong") for _ in range(21)]
+    assert [answer.status_code for answer in tries] == [401] * 20 + [429]
+    assert "Sign in with name and password" in tries[-1].text
     post_form(laptop, "/sign-in", name="examiner", password=PASSWORD)
     assert is_signed_in(laptop)
 

@@ -21,6 +21,8 @@ from app.settings import Settings
 
 _SECOND_STEP = timedelta(minutes=5)
 _JUST_NOW = timedelta(minutes=5)
+# A patient may well type at the lock, and that must not use up the examiner's tries.
+_UNLOCK_TRIES = 20
 _TIMED_OUT = "That took too long. Sign in again."
 
 
@@ -97,7 +99,7 @@ def unlock(
 ) -> tuple[Admission, str | None]:
     """This takes a browser back from the patient, and also returns their assessment's id."""
     account = waiting(db, browser, "locked")
-    _check(db, account, browser.address, "unlock", password, browser.session)
+    _check(db, account, browser.address, "unlock", password, browser.session, _UNLOCK_TRIES)
     with db.write() as conn:
         return _unlocked(conn, settings, browser, account)
 
@@ -189,9 +191,10 @@ def _check(
     noun: str,
     password: str,
     session: str | None,
+    tries: int = 5,
 ) -> None:
     # Counted by session: a patient who taps at the lock cannot shut the clinician out elsewhere.
-    with _attempt(db, account, address, noun, Limit(f"session {session}", 5)):
+    with _attempt(db, account, address, noun, Limit(f"session {session}", tries)):
         if not passwords.matches(password, account.password_hash):
             raise WrongPassword("The password is wrong.")
 

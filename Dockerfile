@@ -5,6 +5,10 @@ RUN python -m venv /opt/towerpath \
  && /opt/towerpath/bin/pip install --no-cache-dir --constraint requirements.lock .
 
 FROM python:3.11-slim
+# With these fonts, a report can print a name in nearly any script.
+RUN apt-get update \
+ && apt-get install -y --no-install-recommends fonts-noto-core fonts-noto-cjk \
+ && rm -rf /var/lib/apt/lists/*
 COPY --from=build /opt/towerpath /opt/towerpath
 RUN useradd --uid 10001 --user-group --no-create-home towerpath \
  && install --directory --owner towerpath --group towerpath --mode 700 /data

@@ -13,6 +13,12 @@ services:
       # The app publishes no port, so only the proxy reaches it.
       TOWERPATH_TRUSTED_PROXIES: "*"
       TOWERPATH_METRICS_TOKEN: ${TOWERPATH_METRICS_TOKEN:-}
+      TOWERPATH_FHIR_URL: ${TOWERPATH_FHIR_URL:-}
+      TOWERPATH_FHIR_TOKEN: ${TOWERPATH_FHIR_TOKEN:-}
+      TOWERPATH_FHIR_TOKEN_URL: ${TOWERPATH_FHIR_TOKEN_URL:-}
+      TOWERPATH_FHIR_CLIENT_ID: ${TOWERPATH_FHIR_CLIENT_ID:-}
+      TOWERPATH_FHIR_CLIENT_SECRET: ${TOWERPATH_FHIR_CLIENT_SECRET:-}
+      TOWERPATH_FHIR_SCOPE: ${TOWERPATH_FHIR_SCOPE:-}
     volumes: [app:/data]
     networks: [front, back]
     read_only: true

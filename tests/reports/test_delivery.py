@@ -16,7 +16,7 @@ from app.clinic.signing import outbox, oversight, signatures
 from app.clinic.store.columns import now
 from app.clinic.store.database import Database
 from app.clinic.store.tables.signing import deliveries
-from app.errors import InvalidInput
+from app.errors import Conflict, InvalidInput
 from app.reports.formats.fhir.bundles import transaction_of
 from app.reports.formats.fhir.measures import code_of
 from app.reports.formats.fhir.resources import succeeding
@@ -276,6 +276,20 @@ def test_neither_a_draft_nor_a_report_voided_before_it_left_is_sent(
 
     assert deliver().state == "needless"
     assert hospital.all("DiagnosticReport") == hospital.all("Patient") == []
+
+
+def test_erasure_waits_until_the_record_knows_of_a_voiding(
+    db, admin, patient, id, hospital, deliver
+):
+    deliver()
+    assessments.void(db, admin, id, "Wrong patient")
+    with pytest.raises(Conflict, match="yet to be told"):
+        patients.erase(db, admin, patient.id)
+
+    deliver()
+    patients.erase(db, admin, patient.id)
+
+    assert hospital.all("DiagnosticReport")[0]["status"] == "entered-in-error"
 
 
 def test_nothing_is_sent_until_the_clinic_has_its_identifier_system(

@@ -55,7 +55,8 @@ def _account_with(db: Database, name: str, password: str, address: str | None) -
     with db.read() as conn:
         namesakes = accounts.named(conn, name)
     wrong = []
-    for account in namesakes or [None]:
+    candidates: list[Row[Any] | None] = [*namesakes] or [None]
+    for account in candidates:
         # A stranger uses up their own address's tries long before the account's. A new password
         # starts new counts, which is how a reset lets someone back in at once.
         who = f"{accounts.key_of(name)} {account and (account.id, account.password_hash)}"

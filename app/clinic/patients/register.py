@@ -14,6 +14,7 @@ from app.clinic.patients import storing
 from app.clinic.patients.finding import code_key, existing_codes, search_key
 from app.clinic.patients.models import Patient, PatientFields, require_born
 from app.clinic.patients.visits import complete_visits
+from app.clinic.signing import outbox
 from app.clinic.store import scrubbing
 from app.clinic.store.database import Database, new_id, now
 from app.clinic.store.tables.records import patients
@@ -92,6 +93,7 @@ def erase(db: Database, caller: Caller, id: str, scrub: bool = True) -> None:
     caller.require("admin")
     with db.write() as conn:
         find(conn, caller, id, lock=True)
+        outbox.require_no_voiding_untold(conn, id)
         conn.execute(delete(patients).filter_by(id=id))
         audit.record(conn, caller, "patient.erase", subject=id)
     try:

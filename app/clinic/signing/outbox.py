@@ -13,12 +13,14 @@ from sqlalchemy import ColumnElement, Connection, exists, func, insert, select, 
 from app.clinic import audit
 from app.clinic.access.caller import Caller
 from app.clinic.store.database import Database, new_id, now
+from app.clinic.store.tables.records import assessments
 from app.clinic.store.tables.signing import (
     deliveries,
     delivery_failures,
     identifier_systems,
     signed_reports,
 )
+from app.errors import Conflict
 
 DeliveryState = Literal["waiting", "delivered", "superseded", "needless"]
 """A voiding is needless if the report itself was never sent."""
@@ -60,6 +62,23 @@ def queue(conn: Connection, caller: Caller, assessment_id: str, withdraws: bool 
     entry = {"id": new_id(), "clinic_id": caller.clinic_id, "assessment_id": assessment_id}
     news = {"version": version, "withdraws": withdraws, "state": "waiting"}
     conn.execute(insert(deliveries), entry | news | {"queued_at": now(), "due_at": now()})
+
+
+def require_no_voiding_untold(conn: Connection, patient_id: str) -> None:
+    """Erasing a patient empties their outbox, which would leave a void report standing as valid."""
+    sent = deliveries.alias("sent")
+    untold = select(deliveries.c.id).where(
+        deliveries.c.assessment_id.in_(select(assessments.c.id).filter_by(patient_id=patient_id)),
+        deliveries.c.clinic_id.in_(select(identifier_systems.c.clinic_id)),
+        deliveries.c.state == "waiting",
+        deliveries.c.withdraws,
+        exists().where(sent.c.assessment_id == deliveries.c.assessment_id, sent.c.posted),
+    )
+    if conn.execute(untold).first():
+        raise Conflict(
+            "The hospital's record has yet to be told that this patient's report is void. Wait "
+            "until Admin, Delivery shows that it was, or switch delivery off there to erase now."
+        )
 
 
 def _is_due() -> ColumnElement[bool]:

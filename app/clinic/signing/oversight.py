@@ -109,7 +109,7 @@ def identifier_system(db: Database, caller: Caller) -> str | None:
     """This is the URI by which the hospital's record knows the clinic's patient codes."""
     with db.read() as conn:
         query = select(identifier_systems.c.system).filter_by(clinic_id=caller.clinic_id)
-        return conn.scalar(query)
+        return conn.execute(query).scalar_one_or_none()
 
 
 def set_identifier_system(db: Database, caller: Caller, system: str) -> None:

@@ -8,7 +8,7 @@ from datetime import datetime
 from app.clinic.access.caller import Caller
 from app.clinic.assessments import FullRecord
 from app.clinic.signing.copies import Signature
-from app.reports.document import Report
+from app.reports.document import Paragraph, Remark, Report, Terms, Typed
 from app.reports.formats.fhir.elements import (
     CODE_SYSTEM,
     NAMESPACE,
@@ -66,7 +66,7 @@ def resources_of(
 
 def _patient(full: FullRecord, caller: Caller) -> Resource:
     patient = full.record.patient
-    born = patient.birth_date and patient.birth_date.isoformat()
+    born = patient.birth_date.isoformat() if patient.birth_date else None
     codes = uuid.uuid5(NAMESPACE, caller.clinic_id).urn
     return resource(
         "Patient",
@@ -90,8 +90,14 @@ def _status(full: FullRecord, signature: Signature | None) -> str:
 def _story(report: Report) -> list[str]:
     """A reader who opens no PDF still gets the notices, the findings and all that was typed."""
     notices = [" ".join([f"{n.title}.", n.text, n.reason or ""]).strip() for n in report.notices]
-    sections = [part for part in (*report.summary, *report.details) if part.key in _TOLD]
-    texts = [getattr(block, "text", "") for part in sections for block in part.blocks]
+    texts: list[str] = []
+    for part in (part for part in report.summary if part.key in _TOLD):
+        texts.append(part.title)
+        for block in part.blocks:
+            if isinstance(block, Terms):
+                texts += [f"{term}: {text}" for term, text in block.entries]
+            elif isinstance(block, Paragraph | Remark | Typed):
+                texts.append(block.text)
     return [report.title, *notices, *report.conclusion, *texts, *report.sign_off]
 
 

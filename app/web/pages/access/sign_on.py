@@ -39,7 +39,7 @@ class ProviderForm(BaseModel):
     def provider_of(self, caller: Caller) -> providers.IdentityProvider:
         fields = {name: value.strip() for name, value in self if name != "password"}
         lines = {role: map(str.strip, fields.pop(role).splitlines()) for role in providers.ROLES}
-        groups = {role: list(filter(None, names)) for role, names in lines.items()}
+        groups = {str(role): list(filter(None, names)) for role, names in lines.items()}
         return providers.IdentityProvider(caller.clinic_id, **fields, groups=groups)
 
 

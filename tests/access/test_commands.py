@@ -22,6 +22,7 @@ from app.web.server import needs_tls, with_tls
 from tests.support.access import PASSWORD, is_signed_in, post_form, sign_in
 from tests.support.records import API
 from tests.support.servers import environment
+from tests.support.upkeep import is_private
 
 
 def run(*arguments, password=PASSWORD, **variables):
@@ -130,7 +131,7 @@ def test_only_loopback_is_served_without_tls(settings):
 def test_an_open_data_folder_is_made_private(settings):
     settings.data_dir.mkdir(mode=0o755)
     add("first")
-    assert settings.data_dir.stat().st_mode & 0o077 == 0
+    assert is_private(settings.data_dir)
 
 
 def test_a_first_start_over_https_with_two_workers(settings, tmp_path):

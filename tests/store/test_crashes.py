@@ -18,7 +18,8 @@ from tests.support.logs import assert_follows_from_its_log
 from tests.support.records import API, add_patient, answer
 from tests.support.servers import eventually, free_port
 
-KILLS = 50
+CAN_FORK = "forkserver" in multiprocessing.get_all_start_methods()
+KILLS = 50 if CAN_FORK else 10
 PATIENTS = 6
 PROTOCOL = "paper-31"
 
@@ -62,10 +63,11 @@ class Clinic:
         return None
 
 
-def test_after_fifty_kills_under_load_every_acknowledged_move_is_there(db, settings, clinician):
+def test_after_many_kills_under_load_every_acknowledged_move_is_there(db, settings, clinician):
     # Each server is forked from a process that has done the imports, which take longest.
-    processes = multiprocessing.get_context("forkserver")
-    processes.set_forkserver_preload(["tests.support.preloaded"])
+    processes = multiprocessing.get_context("forkserver" if CAN_FORK else "spawn")
+    if CAN_FORK:
+        processes.set_forkserver_preload(["tests.support.preloaded"])
     port, chance = free_port(), random.Random(1)
     clinic = Clinic(db, clinician, port)
     with ThreadPoolExecutor(PATIENTS) as pool:

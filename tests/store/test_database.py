@@ -18,6 +18,7 @@ from app.paths import MIGRATIONS, ROOT
 from app.settings import Settings
 from tests.support.records import add_patient, played
 from tests.support.servers import environment, free_port
+from tests.support.upkeep import is_private
 
 
 def test_the_migrations_make_exactly_the_tables(db):
@@ -99,7 +100,7 @@ def test_the_sqlite_files_are_private(tmp_path):
             conn.execute(text("CREATE TABLE scratch (a)"))
         files = [tmp_path / "new", *(tmp_path / "new").iterdir()]
         assert len(files) > 2
-        assert [file for file in files if file.stat().st_mode & 0o077] == []
+        assert [file for file in files if not is_private(file)] == []
 
 
 @pytest.mark.parametrize("url", ["mysql://me:secret@host/db", "sqlite://", "secret", "a://b:c"])

@@ -2,6 +2,7 @@
 
 import asyncio
 import signal
+import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
@@ -109,6 +110,7 @@ def test_waiters_share_one_query_and_hold_no_thread(app, db, clinician, headers)
     assert {response.status_code for response in polls.result()} == {200}
 
 
+@pytest.mark.skipif(sys.platform == "win32", reason="Windows has no signal that asks to stop")
 def test_a_shutdown_answers_those_who_wait(settings, headers, view):
     with ServerProcess(settings) as server, ThreadPoolExecutor() as pool:
         url = f"{server.url}{API}/assessments/{view.id}?after=99"

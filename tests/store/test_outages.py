@@ -1,6 +1,6 @@
 """When the database cannot store a move, the answer says so, and the move can be sent again."""
 
-import resource
+import sys
 from contextlib import closing
 
 import httpx
@@ -28,9 +28,11 @@ def bearer(db, caller):
     return {"Authorization": f"Bearer {tokens.create(db, caller)}"}
 
 
-@pytest.mark.skipif(not hasattr(resource, "prlimit"), reason="needs Linux")
+@pytest.mark.skipif(sys.platform != "linux", reason="needs Linux")
 @pytest.mark.parametrize("database_url", [None])
 def test_a_file_that_cannot_grow_acknowledges_only_what_it_holds(db, settings, clinician):
+    import resource
+
     with (
         ServerProcess(settings) as server,
         httpx.Client(base_url=server.url, headers=bearer(db, clinician), timeout=60) as api,

@@ -16,6 +16,7 @@ from app.clinic.store.database import metadata, now
 from app.clinic.store.tables.access import audit_log
 from app.errors import Forbidden, NotFound
 from tests.support.records import API, add_patient, answer, played
+from tests.support.upkeep import bytes_in
 
 PRIVATE = re.compile(rf"secret|1921-03-04|{now():%Y-%m-%d}", re.IGNORECASE)
 
@@ -112,7 +113,7 @@ def test_an_erased_patients_bytes_are_gone_from_the_files(db, admin, patient):
         )
 
     def on_disk():
-        return b"".join(file.read_bytes() for file in db.file.parent.iterdir()).lower()
+        return bytes_in(db.file.parent).lower()
 
     assert b"secret name" in on_disk()
     patients.erase(db, admin, patient.id)

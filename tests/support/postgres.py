@@ -14,6 +14,8 @@ from sqlalchemy import make_url
 from tests.support.servers import free_port
 
 SHARED_URL = os.environ.get("TOWERPATH_TEST_POSTGRES_URL")
+# PostgreSQL and PgBouncer refuse to run as root.
+SYSTEM_USER = "postgres" if hasattr(os, "geteuid") and os.geteuid() == 0 else None
 
 
 @contextmanager
@@ -43,13 +45,12 @@ class PrivatePostgres:
     def __init__(self):
         self.port = free_port()
         self.url = f"postgresql://towerpath@127.0.0.1:{self.port}/postgres"
-        # PostgreSQL refuses to run as root.
-        self._user = "postgres" if hasattr(os, "geteuid") and os.geteuid() == 0 else None
 
     def __enter__(self):
         self._folder = tempfile.mkdtemp(prefix="towerpath-postgres-")
-        if self._user:
-            shutil.chown(self._folder, self._user)
+        self.log = Path(self._folder, "log")
+        if SYSTEM_USER:
+            shutil.chown(self._folder, SYSTEM_USER)
         self._run("initdb", "-U", "towerpath", "-A", "trust", "-E", "UTF8", "--no-locale", "-N")
         self.start()
         return self
@@ -61,7 +62,7 @@ class PrivatePostgres:
 
     def start(self):
         options = f"-p {self.port} -c listen_addresses=127.0.0.1 -c unix_socket_directories="
-        self._run("pg_ctl", "start", "-w", "-l", f"{self._folder}/log", "-o", options)
+        self._run("pg_ctl", "start", "-w", "-l", self.log, "-o", options)
 
     def crash(self):
         """Stops without a checkpoint, so that the next start has to recover."""
@@ -70,5 +71,5 @@ class PrivatePostgres:
     def _run(self, program, *arguments):
         command = [programs() / program, "-D", self._folder, *arguments]
         subprocess.run(
-            command, user=self._user, cwd=self._folder, check=True, stdout=subprocess.DEVNULL
+            command, user=SYSTEM_USER, cwd=self._folder, check=True, stdout=subprocess.DEVNULL
         )

@@ -1,7 +1,6 @@
 """The real server on a free loopback port: in a thread, or as a process that can be killed."""
 
 import os
-import signal
 import socket
 import subprocess
 import sys
@@ -10,6 +9,7 @@ import time
 from contextlib import contextmanager, suppress
 
 import httpx
+import psutil
 import uvicorn
 
 from app.paths import ROOT
@@ -54,17 +54,18 @@ def environment(settings):
 
 
 class ServerProcess:
-    """`towerpath serve`, or another command that takes `--port`, in its own process group."""
+    """`towerpath serve`, or another command that takes `--port`, with all its children."""
 
-    def __init__(self, settings, *command, log=subprocess.DEVNULL):
+    def __init__(self, settings, *command, log=subprocess.DEVNULL, variables=()):
         self.port = free_port()
         self.url = f"http://127.0.0.1:{self.port}"
         self._command = [sys.executable, "-m", *(command or ("app", "serve"))]
-        self._options = {"env": environment(settings), "stdout": log, "stderr": log}
+        self._options = {"stdin": subprocess.DEVNULL, "stdout": log, "stderr": log}
+        self._options["env"] = environment(settings) | dict(variables)
 
     def __enter__(self):
         command = [*self._command, "--port", str(self.port)]
-        self.process = subprocess.Popen(command, cwd=ROOT, process_group=0, **self._options)
+        self.process = subprocess.Popen(command, cwd=ROOT, **self._options)
         try:
             with httpx.Client(base_url=self.url) as client:
                 eventually(lambda: self._ready(client))
@@ -77,8 +78,11 @@ class ServerProcess:
         self.kill()
 
     def kill(self):
-        with suppress(ProcessLookupError):
-            os.killpg(self.process.pid, signal.SIGKILL)
+        with suppress(psutil.NoSuchProcess):
+            server = psutil.Process(self.process.pid)
+            for process in (server, *server.children(recursive=True)):
+                with suppress(psutil.NoSuchProcess):
+                    process.kill()
         self.process.wait()
 
     def _ready(self, client):

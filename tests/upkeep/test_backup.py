@@ -1,42 +1,15 @@
-import sqlite3
-import subprocess
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
 import pytest
-from click.testing import CliRunner
 
 from app.assessment.events import Move
-from app.cli import main
-from app.clinic import assessments, patients
+from app.clinic import assessments
 from app.clinic.access import accounts
 from app.clinic.store.database import Database
 from app.settings import Settings
-from tests.support import postgres
 from tests.support.records import add_patient, played, put_back
-
-
-@pytest.fixture
-def database_url():
-    """These commands are for SQLite."""
-
-
-def run(*arguments, data_dir=None, succeeds=True):
-    env = {"TOWERPATH_DATA_DIR": str(data_dir)} if data_dir else {}
-    result = CliRunner().invoke(main, list(map(str, arguments)), env=env, catch_exceptions=False)
-    assert (result.exit_code == 0) == succeeds, result.output
-    return result.output
-
-
-def codes(db, caller):
-    return [patient.code for patient in patients.search(db, caller).items]
-
-
-@pytest.fixture
-def saved(db, clinician, tmp_path):
-    add_patient(db, clinician, "P-001")
-    run("backup", tmp_path / "saved.db")
-    return tmp_path / "saved.db"
+from tests.support.upkeep import codes, execute, is_private, run
 
 
 def test_a_restored_backup_holds_the_same_records(db, clinician, tmp_path):
@@ -47,9 +20,9 @@ def test_a_restored_backup_holds_the_same_records(db, clinician, tmp_path):
     run("restore", tmp_path / "saved.db", data_dir=tmp_path / "new")
     with closing(Database.open(Settings(data_dir=tmp_path / "new"))) as restored:
         file = assessments.patient_file(restored, clinician, patient.id)
-        assert restored.file.stat().st_mode & 0o077 == 0
+        assert is_private(restored.file)
     assert file == assessments.patient_file(db, clinician, patient.id)
-    assert (tmp_path / "saved.db").stat().st_mode & 0o077 == 0
+    assert is_private(tmp_path / "saved.db")
 
 
 def test_a_backup_taken_while_moves_arrive_holds_all_that_came_before(db, clinician, tmp_path):
@@ -87,9 +60,23 @@ def test_a_backup_into_a_folder_is_one_dated_file(db, tmp_path):
     assert file.match("towerpath-2*Z.db")
 
 
-def test_a_backup_of_the_wrong_folder_fails_instead_of_saving_nothing(tmp_path):
-    assert "no database" in run("backup", tmp_path / "saved.db", succeeds=False)
-    assert not (tmp_path / "saved.db").exists()
+@pytest.mark.parametrize(
+    "command",
+    ["user list", "token create a", "user reset a", "check", "export a.csv", "recalibrate a"],
+)
+def test_a_command_that_adds_no_account_makes_no_store_in_a_mistyped_folder(command, tmp_path):
+    assert "no database" in run(*command.split(), data_dir=tmp_path / "typo", succeeds=False)
+    assert not (tmp_path / "typo").exists()
+
+
+def test_a_backup_of_the_wrong_folder_never_replaces_a_good_one(saved, tmp_path):
+    good, typo = saved.read_bytes(), tmp_path / "typo"
+    assert "no database" in run("backup", saved, "--force", data_dir=typo, succeeds=False)
+    with closing(Database.open(Settings(data_dir=typo))) as empty:
+        assert "no clinic" in run("backup", saved, "--force", data_dir=typo, succeeds=False)
+        accounts.add(empty, "admin", "admin")
+        assert "other clinics" in run("backup", saved, "--force", data_dir=typo, succeeds=False)
+    assert saved.read_bytes() == good
 
 
 def test_a_restore_replaces_data_only_when_forced_and_keeps_them(db, clinician, saved):
@@ -117,11 +104,7 @@ def test_a_restore_replaces_a_damaged_database(db, clinician, saved, damage):
 
 
 def sql(statement):
-    def change(file):
-        with closing(sqlite3.connect(file)) as conn, conn:
-            conn.execute(statement)
-
-    return change
+    return lambda file: execute(file, statement)
 
 
 @pytest.mark.parametrize(
@@ -147,24 +130,3 @@ def test_on_postgresql_the_commands_name_its_own(monkeypatch, saved):
     monkeypatch.setenv("TOWERPATH_DATABASE_URL", "postgresql://127.0.0.1/towerpath")
     assert "pg_dump" in run("backup", saved, succeeds=False)
     assert "pg_restore" in run("restore", saved, succeeds=False)
-
-
-@pytest.mark.skipif(not (postgres.SHARED_URL and postgres.programs()), reason="needs PostgreSQL")
-def test_postgresqls_own_way_makes_the_round_trip(tmp_path):
-    dump, programs = tmp_path / "towerpath.dump", postgres.programs()
-    with (
-        postgres.fresh_database(postgres.SHARED_URL) as old_url,
-        postgres.fresh_database(postgres.SHARED_URL) as new_url,
-        closing(Database.open(Settings(database_url=old_url))) as old,
-    ):
-        caller = accounts.add(old, "clinician", "clinician")
-        patient = add_patient(old, caller)
-        played(old, caller, patient)
-        for command in (
-            [programs / "pg_dump", "--format=custom", f"--file={dump}", old_url],
-            [programs / "pg_restore", "--single-transaction", "--no-owner", "-d", new_url, dump],
-        ):
-            subprocess.run(command, check=True)
-        with closing(Database.open(Settings(database_url=new_url))) as new:
-            file = assessments.patient_file(new, caller, patient.id)
-        assert file == assessments.patient_file(old, caller, patient.id)

@@ -1,0 +1,132 @@
+"""What goes wrong only on Windows. These tests bring its conditions about on any system."""
+
+import mimetypes
+import os
+import socket
+import subprocess
+import sys
+import webbrowser
+from pathlib import Path
+from types import SimpleNamespace
+
+import psutil
+import pytest
+from cryptography import x509
+from fastapi.testclient import TestClient
+
+from app.paths import ROOT, STATIC
+from app.web import server
+from app.web.runtime import certificates
+from app.web.security import network
+from tests.support.records import add_patient
+from tests.support.servers import ServerProcess, eventually
+from tests.support.upkeep import is_private, run
+
+on_windows = pytest.mark.skipif(sys.platform != "win32", reason="needs Windows")
+on_sqlite = pytest.mark.parametrize("database_url", [None])
+
+
+def test_a_low_ability_and_any_name_are_printed_under_a_local_code_page(tmp_path):
+    rows = [f"Дмитрий,{trial},R/G/B,RG/B/,1,2" for trial in range(1, 9)]
+    file = tmp_path / "trails.csv"
+    file.write_bytes("\n".join(["participant,trial,start,goal,from_peg,to_peg", *rows]).encode())
+    command = [sys.executable, "-m", "app", "score", file]
+    env = os.environ | {"PYTHONIOENCODING": "cp1252"}
+    printed = subprocess.run(command, cwd=ROOT, env=env, input=b"", capture_output=True, check=True)
+    [line] = [line for line in printed.stdout.decode().splitlines() if "Дмитрий" in line]
+    assert " -" in line
+
+
+def test_static_files_have_their_types_whatever_the_registry_says(settings, db):
+    suffixes = {file.suffix: file for file in STATIC.rglob("*.*")}
+    for suffix in suffixes:
+        mimetypes.add_type("text/plain", suffix)
+    client = TestClient(server.create_app(settings), base_url="http://localhost")
+    for file in suffixes.values():
+        response = client.get(f"/static/{file.relative_to(STATIC).as_posix()}")
+        assert response.is_success and "text/plain" not in response.headers["content-type"]
+
+
+def with_adapters(monkeypatch, computer="Clinic-PC", **adapters):
+    found = {
+        name: [SimpleNamespace(family=socket.AF_INET, address=address)]
+        for name, address in adapters.items()
+    }
+    monkeypatch.setattr(psutil, "net_if_addrs", lambda: found)
+    monkeypatch.setattr(
+        psutil, "net_if_stats", lambda: dict.fromkeys(found, SimpleNamespace(isup=1))
+    )
+    monkeypatch.setattr(socket, "gethostname", lambda: computer)
+
+
+@pytest.mark.parametrize("real", ["10.20.3.44", "172.20.3.44", "192.168.178.31"])
+def test_the_printed_address_is_not_a_virtual_adapters(monkeypatch, real):
+    virtual = {"Ethernet 2": "192.168.56.1", "vEthernet (WSL)": "172.29.16.1", "VPN": "192.168.9.7"}
+    with_adapters(monkeypatch, **virtual, WLAN=real)
+    names = network.names_of_this_machine("0.0.0.0")
+    assert (names[0], names[-1]) == (real, "clinic-pc.local")
+
+
+@pytest.mark.parametrize("computer", ["КАБИНЕТ", "診察室", "ПК-1", "PC-"])
+def test_a_computers_name_never_spoils_the_certificates(settings, monkeypatch, computer):
+    with_adapters(monkeypatch, computer, WLAN="192.168.1.20")
+    served, _ = server.with_tls(settings, "0.0.0.0", 8000)
+    issued = x509.load_pem_x509_certificate(served.tls_certificate.read_bytes())
+    names = issued.extensions.get_extension_for_class(x509.SubjectAlternativeName).value
+    assert names.get_values_for_type(x509.DNSName) == ["localhost"]
+    assert certificates.issue(settings, ["192.168.1.20"]).warnings == []
+    assert is_private(served.tls_certificate)
+
+
+def test_with_its_own_authority_the_server_lets_a_device_fetch_a_new_one(settings, db, monkeypatch):
+    with_adapters(monkeypatch, WLAN="192.168.1.20")
+    served, _ = server.with_tls(settings, "0.0.0.0", 8000)
+    with TestClient(server.create_app(served), base_url="https://clinic-pc.local") as device:
+        response = device.get("/certificate")
+    assert response.is_success and response.headers["strict-transport-security"] == "max-age=0"
+
+
+@on_sqlite
+def test_a_backup_goes_to_a_path_that_has_no_uri(db, clinician, tmp_path):
+    add_patient(db, clinician)
+    (folder := tmp_path / "50% of #1").mkdir()
+    # SQLite refuses the URI of a long path, as it does a network share's.
+    file = Path(rf"\\?\{folder}" if sys.platform == "win32" else folder, "saved.db")
+    run("backup", file)
+    assert is_private(file)
+    run("restore", file, data_dir=tmp_path / "new")
+
+
+@on_windows
+def test_the_data_folder_inherits_nobodys_rights(settings, monkeypatch):
+    import win32security as security
+
+    real, asked = security.SetNamedSecurityInfo, []
+    monkeypatch.setattr(security, "SetNamedSecurityInfo", lambda *a: (asked.append(a), real(*a)))
+    assert is_private(settings.private_folder())
+    assert asked[0][2] & security.PROTECTED_DACL_SECURITY_INFORMATION
+
+
+@on_sqlite
+def test_a_shortcut_serves_this_data_folder_and_opens_the_browser(settings, tmp_path):
+    run("shortcut", "--folder", tmp_path, "--port", 8123)
+    [file] = tmp_path.glob("Towerpath.*")
+    text = file.read_bytes().replace(b"\0", b"").decode(errors="ignore")
+    assert "serve --open" in text and "8123" in text and str(settings.data_dir) in text
+
+
+@on_sqlite
+def test_a_second_start_opens_the_browser_on_the_running_server(settings, db, monkeypatch):
+    monkeypatch.setattr(webbrowser, "open", (opened := []).append)
+    with ServerProcess(settings) as running:
+        run("serve", "--open", "--port", running.port)
+    assert opened == [running.url]
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="its browser is a shell script")
+def test_a_first_start_opens_the_link_for_the_first_account(settings, tmp_path):
+    (browser := tmp_path / "browser").write_text(f'#!/bin/sh\necho "$1" > "{tmp_path}/opened"\n')
+    browser.chmod(0o755)
+    with ServerProcess(settings, "app", "serve", "--open", variables={"BROWSER": str(browser)}):
+        eventually(lambda: (file := tmp_path / "opened").exists() and file.read_text())
+    assert "/setup?token=" in (tmp_path / "opened").read_text()

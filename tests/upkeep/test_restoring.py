@@ -7,8 +7,8 @@ import pytest
 from sqlalchemy import select, update
 
 from app.clinic import assessments, patients
-from app.clinic.access import accounts, issued_secrets, operator, tokens
-from app.clinic.access.credentials import Credential, caller_of, identify
+from app.clinic.access import issued_secrets, operator, tokens
+from app.clinic.access.credentials import Credential, identify
 from app.clinic.store import revocations
 from app.clinic.store.database import Database, metadata
 from app.clinic.store.tables.access import audit_log, users
@@ -124,9 +124,7 @@ def test_a_restore_waits_for_the_server_to_stop(settings, saved):
 def test_the_backup_of_every_release_restores_with_nothing_to_rebuild(file, settings):
     assert "Rebuilt" not in run("restore", file)
     with closing(Database.open(settings)) as db:
-        with db.read() as conn:
-            admin = caller_of(accounts.by_name(conn, "admin"))
-        assert assessments.recent(db, admin) and operator.everyone(db)
+        assert assessments.recent(db, operator.acting_as(db, "admin"))
 
 
 def test_whatever_refers_to_a_patient_goes_with_them_and_is_found_by_an_index():

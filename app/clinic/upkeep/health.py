@@ -39,7 +39,9 @@ def claim(db: Database, chore: str, interval: timedelta) -> bool:
     with db.write() as conn:
         begin = engines.insert_for(conn, chores).values(name=chore, begun_at=moment)
         due = chores.c.begun_at <= moment - interval
-        begin = begin.on_conflict_do_update(["name"], set_={"begun_at": moment}, where=due)
+        begin = begin.on_conflict_do_update(
+            index_elements=["name"], set_={"begun_at": moment}, where=due
+        )
         return conn.execute(begin.returning(chores.c.name)).first() is not None
 
 

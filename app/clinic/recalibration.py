@@ -2,6 +2,7 @@
 
 import re
 from functools import cache
+from itertools import count
 
 from app.clinic import assessments, protocols
 from app.clinic.access.caller import Caller
@@ -33,11 +34,12 @@ def recalibrate(db: Database, caller: Caller, base: str, name: str) -> protocols
 
     protocol = check(db, caller, base, name)
     sample = _sample(db, caller, protocol)
-    step("Fitting the protocol")
+    rounds = count(1)
     fitted = calibrate(
         protocol,
         sample,
         name=name,
+        progress=lambda: step("Fitting the protocol, round", next(rounds)),
         source="the clinic's assessments",
         population=f"patients of {caller.clinic_name}",
     )

@@ -9,6 +9,7 @@ from app.assessment.rereading import reader_of
 from app.assessment.result import Flag, Result
 from app.assessment.scoring import score
 from app.errors import InvalidInput, NotFound
+from app.job_progress import counted, step
 from app.protocols import library
 from app.protocols.schema import Protocol
 from app.research.trails import Pending, Visit, pending_visits
@@ -51,7 +52,7 @@ def score_file(
     """
     visits = pending_visits(data, protocol.space if protocol else None, encoding)
     # Each visit is played twice, here to check it, so that they are never all in memory.
-    taken_with = {_taken_with(play()) for play in visits}
+    taken_with = {_taken_with(play()) for play in counted(visits, "Checking the visits")}
     protocols = {key: protocol or _find(key, lookup) for key in taken_with}
     return _results(visits, protocols, as_taken=protocol is None)
 
@@ -80,6 +81,7 @@ def _results(
     visits: list[Pending], protocols: dict[_TakenWith | None, Protocol], as_taken: bool
 ) -> Iterator[Result]:
     for first in range(0, len(visits), _BATCH):
+        step("Scoring the visits", first, len(visits))
         batch = [play() for play in visits[first : first + _BATCH]]
         # On a busy machine, threads make matrices this small several times slower.
         with threadpool_limits(1):

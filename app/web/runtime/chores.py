@@ -7,12 +7,12 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from datetime import timedelta
 
+from app.clinic import protocols
 from app.clinic.patients.storing import undo_unfinished
 from app.clinic.store import scrubbing
 from app.clinic.store.database import Database
 from app.clinic.upkeep import checking, health
 from app.errors import TowerpathError
-from app.protocols import library
 from app.web.runtime import jobs
 
 _log = logging.getLogger("towerpath")
@@ -68,8 +68,8 @@ def _tend_the_store(db: Database, uptime: float) -> None:
 
 def prepare_for_reports(db: Database) -> None:
     """Load in the quick lane's process what the first PDF would otherwise wait for."""
-    from app.reports import content  # noqa: F401
-    from app.reports.formats import fonts, pdf  # noqa: F401
+    from app.reports.formats import fonts
+    from app.reports.signing import versions  # noqa: F401
 
-    library.shipped(library.DEFAULT)
-    fonts.Typesetter().fonts()
+    protocols.warm_up()
+    fonts.Typesetter([]).fonts()

@@ -8,6 +8,7 @@ from typing import Annotated, Generic, TypeVar
 from pydantic import AfterValidator, BaseModel, Field, TypeAdapter, ValidationError, computed_field
 
 from app.errors import InvalidInput, NotFound, describe
+from app.languages import LANGUAGES
 
 Item = TypeVar("Item")
 
@@ -34,6 +35,12 @@ def _filled(text: str) -> str:
     return text
 
 
+def _offered(language: str) -> str:
+    if language not in LANGUAGES:
+        raise ValueError(f"must be one of {', '.join(LANGUAGES)}")
+    return language
+
+
 Code = Annotated[
     str, Field(min_length=1, max_length=64), AfterValidator(_line), AfterValidator(_filled)
 ]
@@ -42,6 +49,11 @@ Reason = Annotated[
     str, Field(min_length=1, max_length=2000), AfterValidator(_paragraphs), AfterValidator(_filled)
 ]
 Comments = Annotated[str, Field(max_length=10_000), AfterValidator(_paragraphs)]
+Label = Annotated[Line, AfterValidator(_filled)]
+Prose = Annotated[Comments, AfterValidator(_filled)]
+Language = Annotated[
+    str, Field(json_schema_extra={"enum": list(LANGUAGES)}), AfterValidator(_offered)
+]
 
 
 def checked(name: str, kind: TypeAdapter[Item], value: object) -> Item:

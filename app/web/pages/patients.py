@@ -12,6 +12,7 @@ from app.clinic import assessments, patients, protocols
 from app.clinic.access.caller import Caller
 from app.clinic.patients import Patient, PatientFields
 from app.clinic.patients.models import NotYetBorn
+from app.clinic.programmes import register as programmes
 from app.clinic.store.database import Database
 from app.errors import Conflict, InvalidInput
 from app.web.dependencies import Db, Field, SignedIn
@@ -94,6 +95,7 @@ def patient_page(
         patient=patients.get(db, caller, id),
         tests=assessments.of_patient(db, caller, id),
         training=assessments.training_of(db, caller, id),
+        programmes=programmes.of_patient(db, caller, id),
         offers=[offer for offer in protocols.available(db, caller) if offer.playable],
         **context,
     )

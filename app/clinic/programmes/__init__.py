@@ -1,0 +1,1 @@
+"""Home programmes: weeks of training that a therapist prescribes from a report."""

@@ -1,0 +1,44 @@
+"""What a patient did in a training run: the time, the level and the help used."""
+
+from collections.abc import Iterable, Sequence
+from statistics import fmean
+
+from pydantic import BaseModel, Field
+
+from app.assessment.result import TrialRecord
+from app.assessment.training import exercises_of, mastered, time_spent_ms
+from app.assessment.trials import trials_of
+from app.clinic.assessments.state import events_of
+from app.clinic.store.database import Database
+
+
+class Effort(BaseModel):
+    minutes: float = Field(description="Spent on exercises, without the time away.")
+    exercises: int = Field(description="First attempts that were played to an end.")
+    successes: int = Field(description="Those solved in the fewest moves without help.")
+    level: float | None = Field(description="The mean of the moves that the exercises need.")
+    hints: int
+    replays: int = Field(description="How often the patient asked to be shown a solution.")
+
+
+def effort_of(trials: Sequence[TrialRecord]) -> Effort:
+    exercises = exercises_of(trials)
+    return Effort(
+        minutes=round(time_spent_ms(trials) / 60_000, 2),
+        exercises=len(exercises),
+        successes=sum(map(mastered, exercises)),
+        level=round(fmean(each.minimum_moves for each in exercises), 2) if exercises else None,
+        hints=sum(trial.hints for trial in trials),
+        replays=sum(trial.replays for trial in trials),
+    )
+
+
+def trials_in(db: Database, run_id: str) -> list[TrialRecord]:
+    """The id must come from a record that the caller was allowed to read."""
+    with db.read() as conn:
+        log = events_of(conn, run_id)
+    return trials_of(log)
+
+
+def efforts_in(db: Database, run_ids: Iterable[str]) -> dict[str, Effort]:
+    return {id: effort_of(trials_in(db, id)) for id in run_ids}

@@ -1,0 +1,1 @@
+"""A schedule of sessions, opened by a lasting link. Studies and home programmes both use one."""

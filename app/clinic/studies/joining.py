@@ -1,0 +1,132 @@
+"""Joining a study by its public link, and consenting by any link."""
+
+from datetime import timedelta
+
+from sqlalchemy import Connection, func, select, update
+
+from app.clinic.access import issued_secrets, throttle
+from app.clinic.schedules import links
+from app.clinic.schedules.links import DeadLink
+from app.clinic.store.database import Database, now
+from app.clinic.store.tables.records import assessments
+from app.clinic.store.tables.schedules import participants, scheduled_sessions, schedules, studies
+from app.clinic.studies import register
+from app.clinic.studies.design import MOST_PARTICIPANTS
+from app.clinic.studies.participants import Invitation, add, is_taken
+from app.clinic.studies.register import Study
+from app.errors import Conflict
+
+MOST_JOINS = 600
+"""This many people can join a study from one address in the throttle's window."""
+PLACE_KEPT_FOR = timedelta(hours=2)
+"""Someone who has not finished the first session by then no longer counts towards the quota."""
+
+
+class NotAdmitted(Conflict):
+    """The cause is not given, so that trying someone's id does not name it as the cause."""
+
+    def __init__(self) -> None:
+        super().__init__("This link cannot be used to join the study.")
+
+
+class ConsentChanged(Conflict):
+    def __init__(self) -> None:
+        super().__init__("The study's information has changed. Please read it again.")
+
+
+def arrive(db: Database, code: str) -> Study:
+    """Returns the study of a public link. Looking stores nothing."""
+    public = register.STUDIES.where(studies.c.code == issued_secrets.as_code(code))
+    with db.read() as conn:
+        row = conn.execute(public).first()
+    if row is None:
+        raise DeadLink
+    return register.study_of(row)
+
+
+def is_open(db: Database, study: Study) -> bool:
+    """Says whether the public link would admit someone new."""
+    with db.read() as conn:
+        return study.design.access == "public" and _has_room(conn, study)
+
+
+def has_joined(db: Database, study: Study, link: str) -> bool:
+    with db.read() as conn:
+        holder = links.holder_if_any(conn, link)
+    return holder is not None and holder.study_id == study.id
+
+
+def join(
+    db: Database,
+    study_id: str,
+    link: str,
+    who: Invitation,
+    language: str,
+    consent_version: str,
+    address: str | None,
+) -> None:
+    """Stores the consent, and makes `link` the person's own.
+
+    The browser was given that link with the form, so sending the form again changes nothing.
+    """
+    with db.write() as conn:
+        register.lock(conn, study_id)
+        if links.holder_if_any(conn, link):
+            return
+        throttle.charge(conn, throttle.Limit(f"joining {study_id} {address}", MOST_JOINS))
+        study = register.by_id(conn, study_id)
+        taken = who.recruiter_id and is_taken(conn, study, who.recruiter_id)
+        if not taken and study.design.access == "public" and _has_room(conn, study):
+            schedule_id, _ = add(conn, study, who, language, link)
+            _store_consent(conn, study, schedule_id, consent_version)
+            return
+    raise NotAdmitted  # This is raised out here, so that the try stays counted.
+
+
+def consent(db: Database, link: str, language: str, consent_version: str) -> None:
+    """Stores the consent of someone who was sent a personal link."""
+    with db.write() as conn:
+        holder = links.holder_of(conn, link)
+        if holder.study_id is None:
+            return
+        register.lock(conn, holder.study_id)
+        study, id = register.by_id(conn, holder.study_id), holder.schedule_id
+        if conn.scalar(select(participants.c.stage).filter_by(schedule_id=id)) != "consent":
+            return
+        if not _has_room(conn, study):
+            raise NotAdmitted
+        _store_consent(conn, study, id, consent_version)
+        language = study.design.language_for(language)
+        conn.execute(update(schedules).filter_by(id=id).values(language=language))
+
+
+def _store_consent(conn: Connection, study: Study, schedule_id: str, version: str) -> None:
+    """`version` is that of the form which the person was shown."""
+    if version != str(study.consent_version):
+        raise ConsentChanged
+    stage = "questions" if study.design.ask or study.design.questions else "device"
+    agreed = {"stage": stage, "consent_version": study.consent_version, "consented_at": now()}
+    conn.execute(update(participants).filter_by(schedule_id=schedule_id), agreed)
+    conn.execute(update(studies).filter_by(id=study.id).values(joined=studies.c.joined + 1))
+
+
+def _has_room(conn: Connection, study: Study) -> bool:
+    if study.is_closed or not study.recruiting or study.joined >= MOST_PARTICIPANTS:
+        return False
+    quota = study.design.quota
+    return quota is None or study.joined < quota or _places_taken(conn, study) < quota
+
+
+def _places_taken(conn: Connection, study: Study) -> int:
+    first = (scheduled_sessions.c.schedule_id == participants.c.schedule_id) & (
+        scheduled_sessions.c.number == 1
+    )
+    recent = participants.c.consented_at > now() - PLACE_KEPT_FOR
+    query = (
+        select(func.count())
+        .select_from(participants.outerjoin(scheduled_sessions, first).outerjoin(assessments))
+        .where(participants.c.study_id == study.id)
+        .where(participants.c.stage.in_(("questions", "device", "sessions")))
+        .where(recent | (assessments.c.status == "completed"))
+    )
+    return conn.execute(query).scalar_one()

@@ -1,0 +1,163 @@
+"""Setting up online studies, and following and exporting them."""
+
+from datetime import datetime
+from typing import Annotated
+
+from fastapi import APIRouter, Query, Request, Response
+from fastapi.responses import StreamingResponse
+from pydantic import BaseModel, ConfigDict, Field
+
+from app.clinic.fields import Code, Items
+from app.clinic.studies import calibration, participants, register
+from app.clinic.studies.design import StudyDesign
+from app.clinic.studies.participants import MOST_INVITATIONS, Invitation, PersonalLink
+from app.clinic.studies.progress import StudyProgress, progress_of
+from app.clinic.studies.register import Study
+from app.reports.exports import studies as exports
+from app.sheets.writing import Format
+from app.web.dependencies import Db, SignedIn, public_origin
+from app.web.downloads import Download, attachment, documented
+from app.web.pages.unattended.own_link import url_of
+from app.web.runtime.jobs import call_job, run_job
+
+router = APIRouter(prefix="/studies", tags=["Studies"])
+
+
+class StudyAnswer(BaseModel):
+    id: str
+    public_link: str | None = Field(description="Null if the study takes only personal links.")
+    owner: str
+    recruiting: bool
+    protocol_version: str
+    consent_version: int = Field(description="It grows whenever the texts are changed.")
+    created_at: datetime
+    design: StudyDesign
+
+
+class Recruiting(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+    recruiting: bool
+
+
+class Invitations(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+    people: list[Invitation] = Field(min_length=1, max_length=MOST_INVITATIONS)
+
+
+class NamedParticipant(BaseModel):
+    """The name travels in the body, so that no proxy logs a recruiter's id."""
+
+    model_config = ConfigDict(extra="forbid")
+
+    participant: Code = Field(description="The participant's code, or the recruiter's id.")
+
+
+def public_link(request: Request, study: Study) -> str | None:
+    public = study.design.access == "public"
+    return f"{public_origin(request)}/join/{study.code}" if public else None
+
+
+def in_full(request: Request, made: PersonalLink) -> PersonalLink:
+    return PersonalLink(made.participant, made.recruiter_id, made.group, url_of(request, made.link))
+
+
+def _answer(request: Request, study: Study) -> StudyAnswer:
+    return StudyAnswer.model_validate(vars(study) | {"public_link": public_link(request, study)})
+
+
+@router.post("", status_code=201, summary="Set up a study")
+def create_study(request: Request, db: Db, caller: SignedIn, design: StudyDesign) -> StudyAnswer:
+    """Its link works at once. Only its owner and the clinic's admins reach it."""
+    return _answer(request, register.create(db, caller, design))
+
+
+@router.get("", summary="List the caller's studies")
+def list_studies(request: Request, db: Db, caller: SignedIn) -> Items[StudyAnswer]:
+    return Items(items=[_answer(request, study) for study in register.of_caller(db, caller)])
+
+
+@router.get("/{id}", summary="Read a study")
+def get_study(request: Request, db: Db, caller: SignedIn, id: str) -> StudyAnswer:
+    return _answer(request, register.get(db, caller, id))
+
+
+@router.put("/{id}", summary="Change a study")
+def change_study(
+    request: Request, db: Db, caller: SignedIn, id: str, design: StudyDesign
+) -> StudyAnswer:
+    """Once it has participants, a change of protocol, groups, questions or sessions is a 409."""
+    return _answer(request, register.change(db, caller, id, design))
+
+
+@router.delete("/{id}", status_code=204, summary="Delete a study and erase its participants")
+def delete_study(db: Db, caller: SignedIn, id: str) -> None:
+    register.get(db, caller, id)
+    call_job(register.remove, db, caller, id)
+
+
+@router.put("/{id}/recruiting", summary="Pause or resume recruiting")
+def set_recruiting(
+    request: Request, db: Db, caller: SignedIn, id: str, wish: Recruiting
+) -> StudyAnswer:
+    return _answer(request, register.set_recruiting(db, caller, id, wish.recruiting))
+
+
+@router.get("/{id}/progress", summary="Read a study's progress")
+def get_progress(db: Db, caller: SignedIn, id: str) -> StudyProgress:
+    return progress_of(db, caller, id)
+
+
+@router.post("/{id}/links", status_code=201, summary="Make personal links")
+def make_links(
+    request: Request, db: Db, caller: SignedIn, id: str, invitations: Invitations
+) -> Items[PersonalLink]:
+    """Only digests are kept, so the links cannot be read again."""
+    made = participants.invite(db, caller, id, invitations.people)
+    return Items(items=[in_full(request, each) for each in made])
+
+
+@router.post("/{id}/relink", summary="Replace a participant's link")
+def replace_link(
+    request: Request, db: Db, caller: SignedIn, id: str, who: NamedParticipant
+) -> PersonalLink:
+    return in_full(request, participants.relink(db, caller, id, who.participant))
+
+
+@router.post("/{id}/erase", status_code=204, summary="Erase a participant")
+def erase_participant(db: Db, caller: SignedIn, id: str, who: NamedParticipant) -> None:
+    participants.erase(db, caller, id, who.participant)
+
+
+@router.get(
+    "/{id}/export",
+    summary="Export a study",
+    response_class=StreamingResponse,
+    responses=documented("xlsx", "csv"),
+)
+def export_study(
+    db: Db,
+    caller: SignedIn,
+    id: str,
+    format: Format = "csv",
+    table: Annotated[
+        exports.StudyTableName | None,
+        Query(description="Default: every table in xlsx, the results in CSV."),
+    ] = None,
+    recruiter_ids: Annotated[bool, Query(description="Adds the recruiter's id.")] = False,
+) -> Download:
+    """The dictionary gives each column's meaning and type. The moves are a trails file."""
+    register.get(db, caller, id)
+    pieces = run_job(exports.export, db, caller, id, format, table, recruiter_ids)
+    return Download(
+        pieces, f"study-{table or ('tables' if format == 'xlsx' else 'results')}", format
+    )
+
+
+@router.post("/{id}/calibration", summary="Calibrate the study's protocol on its participants")
+def calibrate_on_study(db: Db, caller: SignedIn, id: str) -> Response:
+    """Answers with a protocol file, which an admin can add to the clinic. Nothing is stored."""
+    register.get(db, caller, id)
+    text = call_job(calibration.calibrated, db, caller, id)
+    return Response(text, media_type="application/json", headers=attachment("protocol.json"))

@@ -1,0 +1,1 @@
+"""The researcher's pages: setting a study up, previewing it and following it."""

@@ -1,0 +1,1 @@
+"""The pages of people who have a link and no examiner: study participants and patients at home."""

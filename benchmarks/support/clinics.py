@@ -24,9 +24,9 @@ class Clinic:
     token: str
 
 
-def on_each_database():
+def on_each_database(*only):
     """PostgreSQL is a private server with its default settings, if its programs are installed."""
-    for database in ("SQLite", "PostgreSQL") if postgres.programs() else ("SQLite",):
+    for database in only or (("SQLite", "PostgreSQL") if postgres.programs() else ("SQLite",)):
         with ExitStack() as stack:
             server = (
                 None if database == "SQLite" else stack.enter_context(postgres.PrivatePostgres())

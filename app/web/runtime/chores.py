@@ -72,4 +72,4 @@ def prepare_for_reports(db: Database) -> None:
     from app.reports.signing import versions  # noqa: F401
 
     protocols.warm_up()
-    fonts.Typesetter([]).fonts()
+    _ = fonts.Typesetter(["Towerpath"]).fonts

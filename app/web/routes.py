@@ -7,6 +7,7 @@ from app.web.api import deliveries as deliveries_api
 from app.web.api import files as files_api
 from app.web.api import jobs as jobs_api
 from app.web.api import moves as moves_api
+from app.web.api import norms as norms_api
 from app.web.api import patients as patients_api
 from app.web.api import protocols as protocols_api
 from app.web.api import reports as reports_api
@@ -25,6 +26,7 @@ from app.web.pages import (
 )
 from app.web.pages.access import account, admin, open_tabs, sign_in, sign_on, two_step
 from app.web.pages.bedside import console, hand_over, pairing, play
+from app.web.pages.norms import held, making, visit
 from app.web.runtime import health
 from app.web.security import csrf
 
@@ -35,6 +37,7 @@ _API = (
     deliveries_api,
     files_api,
     jobs_api,
+    norms_api,
     patients_api,
     protocols_api,
     reports_api,
@@ -48,7 +51,9 @@ _PAGES = (
     data,
     delivery,
     hand_over,
+    held,
     home,
+    making,
     open_tabs,
     pairing,
     patient_import,
@@ -60,6 +65,7 @@ _PAGES = (
     sign_on,
     signing,
     two_step,
+    visit,
 )
 
 

@@ -9,7 +9,9 @@ from app.assessment.events import Note, Stop
 from app.clinic import assessments, protocols
 from app.clinic.access import accounts, issued_secrets, pairing, tokens
 from app.clinic.access.credentials import Credential
+from app.clinic.norms import sets
 from app.clinic.store.columns import metadata
+from app.norms.reference import reference
 from app.protocols.library import shipped
 from app.web.security import cookies
 from tests.support.access import another_browser, csrf_token, signed_in_as
@@ -49,6 +51,7 @@ class Clinic:
         with db.read() as conn:
             self.token_id = issued_secrets.find(conn, token, "token").id
         protocols.add(db, admin, _protocol(PROTOCOL), replace=True)
+        self.norm_set = sets.add(db, admin, reference().changed(name=f"{PROTOCOL} {number}")).id
 
     def _device(self, id):
         code = pairing.create(self.db, self.staff["admin"], id).code
@@ -86,6 +89,8 @@ class Clinic:
             "patients": self.patient.id,
             "accounts": self.colleague.user_id,
             "tokens": self.token_id,
+            "norms": self.norm_set,
+            "sets": self.norm_set,
         }
         id = ids.get(route.partition("/{id}")[0].rpartition("/")[2], self.assessment)
         body = {} if method in ("GET", "DELETE") else self._body(route)
@@ -120,6 +125,8 @@ class Clinic:
             "clock": {"trial": 1, "time_ms": 9000, "running": False},
             "actions": {"kind": "pause"},
             "signatures": {"fingerprint": "0" * 64},
+            "use": {"in_use": True},
+            "demographics": {"education_years": 9},
             "void": {"reason": "Tired"},
             "comments": {"text": "Tired"},
             "search": {"text": ""},

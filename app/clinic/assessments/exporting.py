@@ -9,11 +9,14 @@ from app.assessment.progress import Status
 from app.assessment.result import Result
 from app.clinic import audit, patients, protocols
 from app.clinic.access.caller import Caller
+from app.clinic.assessments.demographics import facts_of
 from app.clinic.assessments.reading import as_result, outcome_of
 from app.clinic.assessments.records import TESTS, Given, Record, fetch, in_clinic
 from app.clinic.pseudonyms import Pseudonyms
 from app.clinic.store.database import Database
 from app.clinic.store.tables.records import assessments
+from app.clinic.store.tables.records import patients as patient_table
+from app.norms.choosing import VisitFacts
 
 _BATCH = 100
 _OLDEST_AGE = 90  # Higher ages are rare enough to identify someone.
@@ -38,24 +41,33 @@ class Exported:
     language: str
     given: Given | None
     result: Result
+    facts: VisitFacts
+    """Norms read these. For a researcher they say no more of the age than `age` does."""
     record: Record | None
     """A researcher gets None."""
 
 
 def for_export(
-    db: Database, caller: Caller, patient_id: str | None = None, action: str = "data.export"
+    db: Database,
+    caller: Caller,
+    patient_id: str | None = None,
+    action: str = "data.export",
+    controls: bool = False,
 ) -> Iterator[Exported]:
     """Yields the visits by patient, without training runs and voided assessments.
 
     A researcher gets no test that is under way, since its row could be matched to whoever is
     being tested. The caller is checked and audited at once. No transaction stays open between
-    two items.
+    two items. With `controls`, only the patients who are marked as healthy controls are read.
     """
     caller.require("clinician", "researcher")
     wanted: list[ColumnElement[bool]] = [TESTS, assessments.c.void_reason.is_(None)]
     if not caller.may("clinician"):
         wanted.append(assessments.c.status != "in_progress")
     tested = select(assessments.c.patient_id).filter_by(clinic_id=caller.clinic_id).where(*wanted)
+    if controls:
+        marked = select(patient_table.c.id).filter_by(clinic_id=caller.clinic_id, is_control=True)
+        tested = tested.where(assessments.c.patient_id.in_(marked))
     with db.read() as conn:
         if patient_id is not None:
             tested = tested.filter_by(patient_id=patients.find(conn, caller, patient_id).id)
@@ -93,7 +105,12 @@ def _exported(
             outcome = outcome_of(conn, record.id)
         if not outcome:
             continue  # The patient was erased meanwhile.
-        age = record.age(caller)
+        facts = facts_of(caller, record, protocol)
+        age = facts.age
+        if not identified and age is not None:
+            # A percentile would give an exact age away.
+            told = age < _OLDEST_AGE
+            facts = facts._replace(age=age if told else None, exact_age=age + 0.5 if told else None)
         yield Exported(
             id=record.id if identified else pseudonyms.of(record.id),
             patient_id=record.patient.id if identified else pseudonym,
@@ -107,5 +124,6 @@ def _exported(
             language=record.language,
             given=record.given,
             result=as_result(protocol, outcome),
+            facts=facts,
             record=record if identified else None,
         )

@@ -76,7 +76,9 @@ class Record(BaseModel):
     def age(self, caller: Caller) -> int | None:
         """This is the patient's age at the visit everywhere, in whole years."""
         years = self.patient.age_on(self.day(caller))
-        return years if years is not None and years >= 0 else None
+        if years is None:
+            return self.age_years
+        return years if years >= 0 else None
 
 
 # Opening the page is not playing, although a device may report a gap then.

@@ -12,8 +12,8 @@ from app.norms.people import Numbers
 
 _TOLERANCE = 0.05
 """The optimiser stops within about this many standard errors of the maximum."""
-_WORST_LOSS = 15.0
-"""No one person who is left out counts for more nats than this in the choice of a model."""
+_STRAY = 0.003
+"""This share of scores may lie anywhere, so that a typing error does not bend the curves."""
 _LOG_ROOT_TWO_PI = 0.5 * np.log(2 * np.pi)
 
 
@@ -22,16 +22,22 @@ class Observed:
 
     def __init__(self, ruler: Ruler, scores: Numbers) -> None:
         self.edges, self.open_edges = ruler.edges(scores), ruler.open_edges(scores)
+        widths = self.edges[1] - self.edges[0]
+        self._log_stray = np.log(_STRAY * widths / np.ptp(self.edges))
 
     def losses(self, parameters: Numbers) -> Numbers:
         """Returns minus the log of each score's probability."""
-        return -_log_between(z_of(self.edges, parameters) + self.open_edges)
+        return -self._log_chance(z_of(self.edges, parameters) + self.open_edges)
+
+    def _log_chance(self, bounds: Numbers) -> Numbers:
+        chance: Numbers = np.logaddexp(_log_between(bounds), self._log_stray)
+        return chance
 
     def derivatives(self, parameters: Numbers) -> tuple[Numbers, Numbers, Numbers]:
         """Returns the losses with their gradients and Hessians by the four parameters."""
         z, first, second = deviate(self.edges, parameters)
         bounds = z + self.open_edges
-        log_chance = _log_between(bounds)
+        log_chance = self._log_chance(bounds)
         weights = np.exp(np.minimum(-0.5 * bounds**2 - _LOG_ROOT_TWO_PI - log_chance, 50))
         weights[1] *= -1
         weighted = weights * first
@@ -119,26 +125,24 @@ def maximise(observed: Observed, design: Design, start: Numbers) -> Maximum:
     def at(steps: Numbers) -> _Expansion:
         return objective.at(start + units @ steps)
 
-    options: Any = {"gtol": _TOLERANCE, "initial_trust_radius": 10.0, "maxiter": 100}
+    settings: dict[str, Any] = {
+        "jac": lambda steps: at(steps).gradient @ units,
+        "hess": lambda steps: units.T @ at(steps).hessian @ units,
+        "options": {"gtol": _TOLERANCE, "initial_trust_radius": 10.0, "maxiter": 100},
+    }
     found = minimize(
-        lambda steps: at(steps).value,
-        np.zeros(len(start)),
-        jac=lambda steps: at(steps).gradient @ units,
-        hess=lambda steps: units.T @ at(steps).hessian @ units,
-        method="trust-exact",
-        options=options,
+        lambda steps: at(steps).value, np.zeros(len(start)), method="trust-exact", **settings
     )
     best = at(found.x)
     covariance = _inverse(best.hessian, objective.precision)
     left_out = best.parameters + _without_each(objective, best, covariance)
-    loss = np.minimum(observed.losses(left_out), observed.losses(best.parameters) + _WORST_LOSS)
     shrinkage = np.log(design.prior_sd).sum() - np.linalg.slogdet(covariance).logabsdet / 2
     return Maximum(
         coefficients=start + units @ found.x,
         covariance=covariance,
         parameters=best.parameters,
         left_out=left_out,
-        loss=float(loss.sum()),
+        loss=float(observed.losses(left_out).sum()),
         evidence_loss=best.value + float(shrinkage),
     )
 

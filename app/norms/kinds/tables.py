@@ -13,7 +13,7 @@ from app.norms.kinds.base import REACH, BaseNorm, Gap, Located, Number, Positive
 from app.norms.kinds.single_case import single_case
 from app.norms.people import SEX_CODES, VARIABLES, Mask, Numbers, People, Variable
 
-MOST_BANDS = 500
+MOST_BANDS = 300
 
 Percentile = Annotated[float, Field(gt=0, lt=100)]
 
@@ -146,7 +146,7 @@ class BandTable(BaseNorm, Generic[AnyBand]):
         inside = sorted(edge for edge in edges if whole.start <= edge <= whole.limit)
         return [Span(start=a, end=None if b == np.inf else b) for a, b in pairwise(inside)]
 
-    def _bands_of(self, people: People) -> list[AnyBand]:
+    def bands_of(self, people: People) -> list[AnyBand]:
         chosen = np.argmax([band.holds(people) for band in self.bands], axis=0)
         return [self.bands[position] for position in chosen]
 
@@ -159,7 +159,7 @@ class MeanTable(BandTable[MeanBand]):
     kind: Literal["means"] = "means"
 
     def locate(self, scores: Numbers, people: People) -> Located:
-        bands = self._bands_of(people)
+        bands = self.bands_of(people)
         z = (scores - np.array([b.mean for b in bands])) / np.array([b.sd for b in bands])
         sizes = self._sizes(bands)
         located = single_case(z, 1 / sizes, sizes - 1.0)
@@ -175,4 +175,4 @@ class PercentileTable(BandTable[PercentileBand]):
         for band in self.bands:
             if (held := band.holds(people)).any():
                 z[held], beyond[held] = between_percentiles(scores[held], band.percentiles)
-        return counted_percentile(z, beyond, self._sizes(self._bands_of(people)))
+        return counted_percentile(z, beyond, self._sizes(self.bands_of(people)))

@@ -5,8 +5,11 @@ from dataclasses import replace
 
 from app.clinic import assessments
 from app.clinic.access.caller import Caller
+from app.clinic.norms.sets import in_use
 from app.clinic.store.database import Database
+from app.norms.norm_set import NormSet
 from app.reports.exports import columns
+from app.reports.exports.percentiles import PERCENTILES, PercentileCells
 from app.reports.exports.tables import Case, ExportTable, TableName, tables_with
 from app.reports.exports.writing import write
 from app.sheets.writing import Format
@@ -14,7 +17,7 @@ from app.sheets.writing import Format
 
 def stored_tables(identified: bool) -> list[ExportTable]:
     identifying = (columns.PSEUDONYM, *columns.IDENTIFYING) if identified else ()
-    return tables_with(columns.STORED + identifying)
+    return tables_with(columns.STORED + PERCENTILES + identifying)
 
 
 def export(
@@ -31,13 +34,15 @@ def export(
     reader = replace(caller, role="researcher") if deidentified else caller
     identified = reader.may("clinician")
     action = "data.export" if identified else "data.export_deidentified"
-    cases = map(_case, assessments.for_export(db, reader, patient_id, action))
+    norm_sets = in_use(db, caller)
+    visits = assessments.for_export(db, reader, patient_id, action)
+    cases = (_case(visit, norm_sets) for visit in visits)
     return write(stored_tables(identified), cases, format, table)
 
 
-def _case(stored: assessments.Exported) -> Case:
+def _case(stored: assessments.Exported, norm_sets: dict[str, NormSet]) -> Case:
     participant = stored.record.patient.code if stored.record else stored.patient_id
     named = stored.result.model_copy(
         update={"participant": participant, "visit": str(stored.visit)}
     )
-    return Case(named, stored)
+    return Case(named, stored, PercentileCells(norm_sets, stored))

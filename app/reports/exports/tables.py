@@ -20,6 +20,7 @@ class Case(NamedTuple):
 
     result: Result
     stored: object = None
+    percentiles: object = None
 
     @property
     def findings(self) -> Result | None:

@@ -1,0 +1,1 @@
+"""A clinic's norm sets: making them, keeping them, and placing its patients' scores in them."""

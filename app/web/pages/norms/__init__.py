@@ -1,0 +1,1 @@
+"""The pages on which norm sets are made, checked and chosen."""

@@ -115,8 +115,9 @@ def trail_of(space: ProblemSpace, trial: TrialRecord) -> Trail:
     legal = [move for move in trial.moves if move.outcome in ("closer", "error")]
     times = tuple(move.time_ms for move in legal if move.time_ms is not None)
     boards = (trial.start, *(move.board for move in legal))
+    timed, sat_ms = len(times) == len(legal), trial.duration_ms if trial.stuck else None
     return space.canonical_trail(
-        Trail(trial.goal, boards, times if len(times) == len(legal) else (), trial.stuck)
+        Trail(trial.goal, boards, times if timed else (), trial.stuck, sat_ms)
     )
 
 

@@ -1,5 +1,6 @@
 """`towerpath calibrate`."""
 
+from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, TextIO
 
@@ -9,14 +10,17 @@ from app.cli.files import (
     TRAILS_FILE,
     other_samples,
     out_file,
-    read_files,
     read_others,
+    read_samples,
     refuse_overwriting_inputs,
+    sheet_bytes,
     write_protocol,
 )
 
 if TYPE_CHECKING:
     from app.models.planning import Planning
+
+_PERSONAL = {"age", "birth", "birthdate", "dob", "education", "schooling", "sex", "gender"}
 
 
 @click.command()
@@ -28,7 +32,9 @@ if TYPE_CHECKING:
 @click.option("--credit", help="Whose data it is.")
 @click.option("--prior", type=click.Choice(["uniform", "ability"]), help="[default: unchanged]")
 @click.option(
-    "--planning", type=click.Choice(["pre", "interim", "mixed"]), help="[default: unchanged]"
+    "--planning",
+    type=click.Choice(["pre", "interim", "mixed"]),
+    help="The ability prior takes only pre. [default: unchanged]",
 )
 @click.option("--afresh", is_flag=True, help="Do not shrink towards the protocol's parameters.")
 @out_file
@@ -44,7 +50,10 @@ def calibrate(
     afresh: bool,
     out: TextIO,
 ) -> None:
-    """Fit a protocol to trails files, whose people become its reference sample."""
+    """Fit a protocol to trails files, whose people become its reference sample.
+
+    Give each study or site a file of its own: intervals then allow for how much they differ.
+    """
     from tqdm import tqdm
 
     from app.models.fitting.optimise import MOST_ROUNDS
@@ -53,13 +62,12 @@ def calibrate(
 
     refuse_overwriting_inputs(out.name, *trails, *others)
     base = load(protocol or DEFAULT)
-    visits, samples = read_files(trails, base), read_others(others, base)
+    visits, samples = read_samples(trails, base), read_others(others, base)
     with tqdm(total=MOST_ROUNDS, desc="Fitting", unit=" rounds", leave=False, disable=None) as bar:
         fitted = calibration.calibrate(
             base,
             visits,
             name=name or f"{base.name[:58]}-local",
-            source=", ".join(path.name for path in trails)[:2000],
             population=population,
             credit=credit,
             others=samples,
@@ -69,10 +77,30 @@ def calibrate(
             progress=bar.update,
         )
     write_protocol(fitted, out)
+    _mention_unused_columns([*trails, *others])
     if record := fitted.calibration:
         click.echo(
             f"Fitted {fitted.name} to {record.reference.trails:,} trails of {record.population}: "
             f"{record.loss_per_trail:.3f} nats per trail.",
+            err=True,
+        )
+
+
+def _mention_unused_columns(files: list[Path]) -> None:
+    """Someone who brings ages may believe that the fit adjusts for them."""
+    from app.research.trails import own
+    from app.sheets.reading import MissingColumns, column_name, read_sheet
+
+    unused: dict[str, None] = {}
+    for path in files:
+        with suppress(MissingColumns):  # Another program's log has columns of its own.
+            headings = read_sheet(sheet_bytes(path), own.PEGS, own.STATES).header
+            unused |= {it: None for it in headings if _PERSONAL & set(column_name(it).split("_"))}
+    if unused:
+        click.echo(
+            f"The columns {', '.join(unused)} were not used: a calibration sets the scale and does "
+            "not adjust for them. To compare people by age and education, score the file and run "
+            "towerpath norms fit.",
             err=True,
         )
 

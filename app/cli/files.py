@@ -1,6 +1,6 @@
 """What the research commands share to read their files and to write a protocol."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, TextIO
 
@@ -46,30 +46,44 @@ def sheet_bytes(path: Path) -> bytes:
         return file.read(MAX_BYTES + 1)
 
 
-def read_files(files: Iterable[Path], protocol: "Protocol") -> "list[Visit]":
-    from app.research.trails import read_visits
-
-    visits: dict[tuple[str, str | None], Visit] = {}
-    for path in files:
-        try:
-            for visit in read_visits(sheet_bytes(path), protocol.space):
-                if visits.setdefault((visit.participant, visit.visit), visit) is not visit:
-                    raise InvalidInput(
-                        f"an earlier file has participant {visit.participant!r} too. Give "
-                        "different people different codes, and a retest a visit of its own."
-                    )
-        except InvalidInput as error:
-            raise InvalidInput(f"{path.name}: {error}") from error
-    return list(visits.values())
-
-
-def read_others(files: Iterable[Path], protocol: "Protocol") -> "dict[str, list[Visit]]":
+def read_samples(files: Iterable[Path], protocol: "Protocol") -> "dict[str, Iterator[Visit]]":
+    """Return each file's visits by its name. They are read one at a time, as they are asked for."""
+    seen: dict[tuple[str, str | None], Path] = {}
     samples = {}
+    for path in files:
+        name = str(path) if path.name in samples else path.name
+        if name in samples:
+            raise click.UsageError(f"{path} is given twice.")
+        samples[name] = _visits_in(path, protocol, seen)
+    return samples
+
+
+def read_others(files: Iterable[Path], protocol: "Protocol") -> "dict[str, Iterator[Visit]]":
+    """Return the samples that stand apart, and so may use the same codes for other people."""
+    samples: dict[str, Iterator[Visit]] = {}
     for path in files:
         if path.name in samples:
             raise click.UsageError(f"Two other samples are called {path.name}.")
-        samples[path.name] = read_files([path], protocol)
+        samples |= read_samples([path], protocol)
     return samples
+
+
+def _visits_in(
+    path: Path, protocol: "Protocol", seen: dict[tuple[str, str | None], Path]
+) -> "Iterator[Visit]":
+    from app.research.trails import pending_visits
+
+    try:
+        for play in pending_visits(sheet_bytes(path), protocol.space):
+            visit = play()
+            if seen.setdefault((visit.participant, visit.visit), path) is not path:
+                raise InvalidInput(
+                    f"an earlier file has participant {visit.participant!r} too. Give "
+                    "different people different codes, and a retest a visit of its own."
+                )
+            yield visit
+    except InvalidInput as error:
+        raise InvalidInput(f"{path.name}: {error}") from error
 
 
 def write_protocol(protocol: "Protocol", out: TextIO) -> None:

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from app.cli.files import TRAILS_FILE, read_files
+from app.cli.files import TRAILS_FILE, read_samples
 
 if TYPE_CHECKING:
     from app.models.planning import Planning
@@ -101,7 +101,7 @@ def replay(
     from app.research.simulation import study
 
     chosen = study.with_error(load(protocol), error, seed)
-    visits = read_files([trails], chosen)
+    visits = list(read_samples([trails], chosen)[trails.name])
     comparison = study.replay(chosen, [visit.trials for visit in visits], seed)
     if out:
         from app.research.simulation.output import write_replay
@@ -132,8 +132,9 @@ def _show(title: str, comparison: "Comparison") -> None:
         click.echo(line(procedure, length, stopped, hamming, exact))
         if ability := result.ability:
             click.echo(
-                f"Ability at the stop: reliability {ability.reliability:.2f}, mean standard error "
-                f"{ability.standard_error:.2f}, and {ability.coverage:.0%} within the 90% interval."
+                f"Ability at the stop: reliability {ability.reliability:.2f} in a median of "
+                f"{ability.median_problems} problems, mean standard error "
+                f"{ability.standard_error:.2f}, and {ability.coverage:.0%} within 1.645 of those."
             )
     click.echo()
 

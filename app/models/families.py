@@ -4,13 +4,14 @@ from typing import Annotated, Any
 
 from pydantic import Discriminator, Tag
 
+from app.models.ability.parameters import AbilityParameters
 from app.models.ability_v1.parameters import AbilityV1Parameters
 from app.models.family import Parameters
 from app.models.uniform.parameters import UniformParameters
 
 FAMILIES: dict[str, type[Parameters]] = {
     "uniform": UniformParameters,
-    "ability": AbilityV1Parameters,
+    "ability": AbilityParameters,
 }
 """The family that a calibration fits, by the name of its prior."""
 
@@ -24,6 +25,7 @@ def _family_of(model: Any) -> Any:
 
 AnyParameters = Annotated[
     Annotated[UniformParameters, Tag("uniform")]
+    | Annotated[AbilityParameters, Tag("ability")]
     | Annotated[AbilityV1Parameters, Tag("ability-1.0")],
     Discriminator(
         _family_of,

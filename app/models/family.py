@@ -6,9 +6,9 @@ summarises each person, values the next problem, and says when the test has lear
 """
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
-from typing import ClassVar, NamedTuple, Self
+from typing import ClassVar, NamedTuple, Self, get_args
 
 import numpy as np
 
@@ -27,6 +27,13 @@ MIN_PEOPLE = 25
 Trails = Sequence[Sequence[Trail]]
 """Each person's trails, in order: canonical, and of problems in the domain."""
 Progress = Callable[[], object] | None
+
+# People are read this many at a time, so that memory does not grow with their number.
+_BATCH = 256
+
+
+def batches(people: Trails) -> Iterator[Trails]:
+    return (people[first : first + _BATCH] for first in range(0, len(people), _BATCH))
 
 
 class Reach(NamedTuple):
@@ -169,7 +176,8 @@ class FitRequest(NamedTuple):
     reach: Reach
     planning: Planning
     samples: Sequence[Trails]
-    """The first sample is the reference."""
+    references: int = 1
+    """So many samples, from the first, make up the reference together."""
     earlier: "Parameters | None" = None
     """Parameters to shrink towards. A family ignores those of another family."""
     progress: Progress = None
@@ -179,6 +187,8 @@ class Fit(NamedTuple):
     parameters: "Parameters"
     populations: Sequence[tuple[float, float]] = ()
     """Each sample's mean ability and standard deviation, if the family has such a scale."""
+    sample_spread: float | None = None
+    """How far the mean of a sample like the reference's may lie from it, on that scale."""
 
 
 class Parameters(Part, ABC):
@@ -186,6 +196,8 @@ class Parameters(Part, ABC):
 
     selections: ClassVar[tuple[str, ...]] = ("half-split",)
     """The adaptive ways of choosing a problem that the family has, its usual one first."""
+    plannings: ClassVar[tuple[Planning, ...]] = get_args(Planning)
+    """The planning assumptions under which the family can be fitted."""
     own_stop_rules: ClassVar[tuple[str, ...]] = ()
     """The fields of `StopRules` that only some families understand, and this one does."""
     compared_stop_rules: ClassVar[tuple[StopRules, ...]] = ()

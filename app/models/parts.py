@@ -33,7 +33,7 @@ class StopRules(Part):
     expected_mistakes: Annotated[float, Field(gt=0)] | None = None
     """The knowledge state is expected to be wrong about no more problems than this."""
     standard_error: Annotated[float, Field(gt=0)] | None = None
-    """The ability's posterior standard deviation is no more than this."""
+    """The ability's standard error is no more than this."""
     min_problems: Annotated[int, Field(ge=1, le=MAX_PROBLEMS)] = 1
     """No rule on precision applies before this many."""
     max_problems: Annotated[int, Field(ge=1, le=MAX_PROBLEMS)] | None = None

@@ -1,15 +1,16 @@
 """The paper's planning assumptions: what a person must know to make a planned move."""
 
-from typing import Literal
+from typing import Literal, TypeVar
 
 from app.inference.engine.tables import Feature
 from app.inference.knowledge import KnowledgeSpace
 from app.puzzles.space import Board
 
 Planning = Literal["pre", "interim", "mixed", "dichotomous"]
+_Place = TypeVar("_Place")
 
 
-def must_know(planning: Planning, start: Board, board: Board) -> tuple[Board, ...]:
+def must_know(planning: Planning, start: _Place, board: _Place) -> tuple[_Place, ...]:
     """Table 3: a move from `board` has probability beta if all of these are known, and else eta."""
     if planning == "interim":
         return (board,)

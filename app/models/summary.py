@@ -4,6 +4,9 @@ from typing import Literal, NamedTuple
 
 from pydantic import BaseModel, Field
 
+INTERVAL_Z = 1.6448536
+"""A 90% interval reaches this many standard errors to either side."""
+
 ModelFlag = Literal["chance_level", "poor_fit", "outside_reference_range"]
 
 
@@ -13,7 +16,9 @@ class Ability(BaseModel):
     estimate: float
     low: float
     high: float
-    standard_error: float
+    standard_error: float = Field(
+        description="For a statement of change. The interval also allows for how samples differ."
+    )
     reference_low: float = Field(description="The lowest ability in the reference sample.")
     reference_high: float = Field(description="The highest.")
 

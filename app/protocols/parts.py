@@ -9,7 +9,7 @@ from app.models.parts import MAX_MOVES, MAX_PROBLEMS, BoardName, Part, ProblemNa
 MAX_SAMPLES = 20
 MAX_WAIT_MS = 3_600_000
 # A shorter limit hurries people: about one volunteer's trial in a hundred takes this long.
-_HURRIED_MS = 120_000
+HURRIED_MS = 120_000
 
 Count = Annotated[int, Field(ge=1)]
 Problems = Annotated[tuple[ProblemName, ...], Field(max_length=MAX_PROBLEMS)]
@@ -45,6 +45,15 @@ class Sample(Part):
     """Of ability, on the reference sample's scale."""
 
 
+class ReferenceRate(Part):
+    """How often the reference sample did something, as a count per problem."""
+
+    per_problem: Annotated[float, Field(ge=0)]
+    """The mean over people."""
+    high: Annotated[float, Field(ge=0)]
+    """One person in twenty has more than this."""
+
+
 class Calibration(Part):
     """Where the parameters come from."""
 
@@ -52,6 +61,10 @@ class Calibration(Part):
     """Who the reference sample are, in words that follow "compared with"."""
     credit: Prose = ""
     reference: Sample
+    studies: Annotated[tuple[Sample, ...], Field(max_length=MAX_SAMPLES)] | None = None
+    """The samples that make up the reference, if there are several."""
+    ages: tuple[Count, Count] | None = None
+    """The reference's youngest and oldest age in years. It is written by hand, where known."""
     others: Annotated[tuple[Sample, ...], Field(max_length=MAX_SAMPLES)] = ()
     """Samples that informed the problems' difficulty, but not the scale."""
     loss_per_trail: float
@@ -60,6 +73,15 @@ class Calibration(Part):
     """The version of the protocol towards which the parameters were shrunk."""
     fastest_move_ms: Annotated[int, Field(ge=0)] | None = None
     """The lowest median time per move of anyone in the samples. A recalibration keeps it."""
+    sample_spread: Annotated[float, Field(ge=0)] | None = None
+    """How far the mean ability of another such sample may lie from the reference's."""
+    practice_effect: float | None = None
+    """The mean gain in ability at a second visit, among those in any sample who came twice."""
+    practice_effect_error: Annotated[float, Field(ge=0)] | None = None
+    """The standard error of that mean."""
+    put_backs: ReferenceRate | None = None
+    rule_violations: ReferenceRate | None = None
+    """It is left out where the reference has none, since not every task records them."""
 
 
 class Administration(Part):
@@ -84,12 +106,12 @@ class Administration(Part):
     @property
     def rules(self) -> str:
         """What changes how people play. Only tests with the same rules are compared."""
-        limit = self.time_limit_ms or _HURRIED_MS
+        limit = self.time_limit_ms or HURRIED_MS
         said = {
             "to the goal" if self.trial_ends == "goal" else "to the first error": True,
             f"{self.attempts} attempts": self.attempts > 1,
             "minimum announced": self.announce_minimum,
             "feedback": self.feedback,
-            f"{limit / 1000:g} s limit": limit < _HURRIED_MS,
+            f"{limit / 1000:g} s limit": limit < HURRIED_MS,
         }
         return ", ".join(rule for rule, holds in said.items() if holds)

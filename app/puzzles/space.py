@@ -32,6 +32,8 @@ class Trail(NamedTuple):
     times_ms: tuple[int, ...] = ()
     gave_up: bool = False
     """The person was stuck on the last board. That is a failure, where a mere end is censored."""
+    sat_ms: int | None = None
+    """How long such a trial lasted."""
 
     @property
     def problem(self) -> Problem:

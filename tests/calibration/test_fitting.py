@@ -1,6 +1,7 @@
 """Calibration finds the parameters that simulated people were drawn from."""
 
 import json
+import shutil
 
 import numpy as np
 import pytest
@@ -10,8 +11,8 @@ from scipy.stats import norm
 from app.assessment.scoring import score, trails_of
 from app.cli import main
 from app.errors import InvalidInput
-from app.models.ability_v1.likelihood import Likelihood, values_of
-from app.models.ability_v1.steps import Steps
+from app.models.ability.fitting.curves import CurveLikelihood
+from app.models.ability.fitting.samples import SampleLayout
 from app.models.uniform.rates import failure
 from app.protocols.library import load, shipped
 from app.research.calibration import calibrate
@@ -42,11 +43,11 @@ def test_curves_and_abilities_are_recovered_under_the_ability_prior():
     truth = shipped("standard")
     visits, people = visits_of(truth, 150, 60)
     fitted = calibrate(truth, visits, afresh=True)
-    usual = np.abs(truth.inference.grid.abilities) <= 1.5
+    usual = np.abs(truth.inference.abilities) <= 1.5
     assert np.abs(fitted.inference.success - truth.inference.success)[:, usual].mean() < 0.05
-    assert fitted.model.first.guessing_slope == pytest.approx(
-        truth.model.first.guessing_slope, rel=0.2
-    )
+    slopes = (each.inference.curves.slope[:210].mean() for each in (fitted, truth))
+    assert next(slopes) == pytest.approx(next(slopes), rel=0.2)
+    assert fitted.scale != truth.scale
     estimates = [r.ability.estimate for r in score(fitted, [visit.trials for visit in visits])]
     assert np.corrcoef(estimates, people.ability)[0, 1] > 0.8
     assert (fitted.calibration.reference.people, fitted.calibration.reference.trails) == (150, 9000)
@@ -61,14 +62,27 @@ def test_another_sample_gets_its_own_level_and_leaves_the_scale_alone():
     assert record.others[0].mean == pytest.approx(-1.5, abs=0.4)
 
 
-@pytest.mark.parametrize("planning", ["pre", "interim", "mixed"])
-def test_the_gradient_is_that_of_the_likelihood(planning):
+def test_studies_of_one_reference_share_its_scale_and_widen_its_intervals():
+    truth, level = shipped("standard"), norm.ppf(np.linspace(0.005, 0.995, 100))
+    low, high = (visits_of(truth, 100, 30, seed, level + seed - 2)[0] for seed in (1, 3))
+    apart, pooled = calibrate(truth, {"low": low, "high": high}), calibrate(truth, low + high)
+    means = [study.mean for study in apart.calibration.studies]
+    assert means == pytest.approx([-0.71, 0.71], abs=0.15)
+    assert apart.calibration.sample_spread == pytest.approx(0.71, abs=0.15)
+    assert pooled.calibration.sample_spread == pytest.approx(200**-0.5, abs=0.01)
+    wide, narrow = (score(each, [low[50].trials])[0].ability for each in (apart, pooled))
+    assert wide.standard_error == pytest.approx(narrow.standard_error, abs=0.05)
+    assert wide.high - wide.low > 1.4 * (narrow.high - narrow.low)
+
+
+def test_the_gradient_is_that_of_the_likelihood():
     protocol, rng = shipped("standard"), np.random.default_rng(1)
     visits, _ = visits_of(protocol, 8, 6, ability=np.linspace(-7, 2, 8))
     people = [trails_of(protocol, visit.trials) for visit in visits]
-    likelihood = Likelihood(Steps(protocol.domain), planning, [people[::2], people[1::2]])
-    values = {**values_of(protocol.inference.curves), "mean": rng.random(2)}
-    values["log deviation"] = rng.random(2)
+    curves = protocol.inference.curves
+    likelihood = CurveLikelihood(curves.steps, people, SampleLayout(np.array([5, 3]), 1), 0.02)
+    values = {"error": curves.error, "log slope": np.log(curves.slope)}
+    values |= {"mean": rng.random(2), "log deviation": rng.random(2)}
     gradient = likelihood(values)[1]
     for name, value in values.items():
         nudge = 1e-5 * rng.standard_normal(value.shape)
@@ -118,15 +132,22 @@ def test_a_visit_that_was_clicked_through_leaves_the_speed_flag_as_it_was():
 
 def test_a_visit_in_two_files_is_not_counted_twice(tmp_path):
     trails = str(write_trails(tmp_path / "trails.csv", visits_of(shipped("paper-11"), 30, 3)[0]))
-    assert "participant 'S-0' too" in CliRunner().invoke(main, ["calibrate", trails, trails]).stderr
+    copy = str(shutil.copy(trails, tmp_path / "copy.csv"))
+    for twice in (trails, copy):
+        assert (
+            "participant 'S-0' too" in CliRunner().invoke(main, ["calibrate", trails, twice]).stderr
+        )
 
 
 def test_the_shipped_parameters_are_the_fit_of_the_public_trails(shared_dir):
-    names = ("zhang-planned.csv", "zhang-free.csv", "sro-shallice.csv")
-    reference, *others = (str(shared_dir / "data" / name) for name in names)
+    lin, zhang, *others = (
+        str(shared_dir / "data" / f"{name}.csv")
+        for name in ("lin-fewest", "zhang-planned", "zhang-free", "sro-shallice")
+    )
     runner = CliRunner(catch_exceptions=False)
-    for name, more in (("standard", others), ("paper-11", []), ("paper-31", [])):
-        options = ["--protocol", name, "--afresh", *(f"--other={file}" for file in more)]
-        fitted = json.loads(runner.invoke(main, ["calibrate", reference, *options]).stdout)
-        expected = shipped(name).calibration.loss_per_trail
-        assert fitted["calibration"]["loss_per_trail"] == pytest.approx(expected, abs=1e-3)
+    everyone = [lin, zhang, *(f"--other={file}" for file in others)]
+    for name, files in (("standard", everyone), ("paper-11", [zhang]), ("paper-31", [zhang])):
+        ran = runner.invoke(main, ["calibrate", *files, "--protocol", name, "--afresh"])
+        fitted, expected = json.loads(ran.stdout)["calibration"], shipped(name).calibration
+        assert fitted["loss_per_trail"] == pytest.approx(expected.loss_per_trail, abs=1e-3)
+        assert fitted.get("practice_effect") == pytest.approx(expected.practice_effect, abs=0.011)

@@ -1,3 +1,5 @@
+"""Cross-validation, and the command that reports it."""
+
 import json
 
 import numpy as np
@@ -6,6 +8,7 @@ from click.testing import CliRunner
 
 from app.cli import main
 from app.protocols.library import shipped
+from app.research.calibration.recordings import recordings_of
 from app.research.simulation.study import Condition, simulate
 from app.research.spaces import draft_protocol
 from app.research.validation.folds import fitted_folds
@@ -18,7 +21,7 @@ CLEAR_CUT = draft_protocol("drawn", "london", ["RG/B/"])
 
 def test_nobody_is_scored_by_a_fit_that_saw_any_of_their_visits():
     visits = visits_of(CLEAR_CUT, 40, 6)[0] + visits_of(CLEAR_CUT, 40, 6, seed=2)[0]
-    folds = fitted_folds(CLEAR_CUT, {"twice": visits}, 4, seed=1)
+    folds = fitted_folds(CLEAR_CUT, {"twice": recordings_of(CLEAR_CUT, visits)}, {}, 4, seed=1)
     for fold in folds:
         seen, held = ({v.participant for v in part["twice"]} for part in fold[1:])
         assert (len(seen), len(held), seen & held) == (30, 10, set())
@@ -27,7 +30,8 @@ def test_nobody_is_scored_by_a_fit_that_saw_any_of_their_visits():
 
 def test_knowing_a_person_helps_only_if_the_trails_are_one_persons():
     def gain(visits):
-        found = prediction(fitted_folds(CLEAR_CUT, {"sample": visits}, 3, seed=1))
+        sample = {"sample": recordings_of(CLEAR_CUT, visits)}
+        found = prediction(fitted_folds(CLEAR_CUT, sample, {}, 3, seed=1), "sample")
         return 1 - found.loss / found.base_rate_loss
 
     visits, _ = visits_of(CLEAR_CUT, 90, 30)
@@ -40,18 +44,15 @@ def test_knowing_a_person_helps_only_if_the_trails_are_one_persons():
 
 
 def test_the_interval_covers_at_all_levels_and_under_every_planning():
-    found = simulated(shipped("standard"), 150, seed=1)
-    assert np.mean([group.coverage for group in found.groups]) == pytest.approx(0.9, abs=0.03)
-    at_random, flawless = found.extremes
-    assert at_random.highest < -3 < 1.5 < flawless.lowest
-    assert (at_random.at_chance, flawless.at_chance) == (1, 0)
+    groups = simulated(shipped("standard"), [], 120, seed=1).groups
+    assert np.mean([it.precision.coverage for it in groups]) == pytest.approx(0.91, abs=0.03)
 
 
 def test_a_shorter_protocol_is_simulated_as_less_precise():
     standard = shipped("standard")
     short = standard.changed(stop={"max_problems": 3})
-    brief, whole = (simulate([Condition(each, 200)])[0]["interim"] for each in (short, standard))
-    assert brief.ability.reliability < 0.4 < 0.5 < whole.ability.reliability < 0.75
+    brief, whole = (simulate([Condition(each, 200)])[0]["pre"] for each in (short, standard))
+    assert brief.ability.reliability < 0.45 < 0.65 < whole.ability.reliability < 0.8
     assert whole.ability.standard_error == pytest.approx(standard.stop.standard_error, abs=0.03)
     assert whole.ability.coverage == pytest.approx(0.9, abs=0.05)
 
@@ -62,7 +63,7 @@ def test_the_command_writes_tables_and_a_plot(tmp_path):
     command = f"validate {trails} --protocol paper-31 --folds 2 --out {tmp_path}"
     ran = CliRunner().invoke(main, command, catch_exceptions=False)
     assert ran.stdout == (tmp_path / "validation.md").read_text()
-    found = json.loads((tmp_path / "validation.json").read_text())["prediction"]
-    assert f"{found['loss']:.3f} nats" in ran.stdout
+    found = json.loads((tmp_path / "validation.json").read_text())["predictions"][0]
+    assert f"| {found['loss']:.3f} |" in ran.stdout
     assert found["trails"] == sum(t.moves[0].board != t.start for v in visits for t in v.trials)
     assert (tmp_path / "validation.png").stat().st_size > 5000

@@ -1,6 +1,5 @@
-"""The ability prior against a sum over every ability and every knowledge state."""
+"""Release 1.0.0's ability model against a sum over every ability and every knowledge state."""
 
-from collections import Counter
 from itertools import pairwise
 from math import prod
 
@@ -15,7 +14,6 @@ from app.models.ability_v1.grid import Grid
 from app.models.ability_v1.model import AbilityModel
 from app.models.ability_v1.steps import Step, Steps
 from app.models.family import Reach
-from app.protocols.library import shipped
 from app.puzzles.space import Problem, ProblemSpace, Trail
 from tests.support.enumeration import knowledge_states
 
@@ -121,22 +119,3 @@ def test_the_posterior_is_that_of_enumeration(case):
             assert frozenset(chosen.tolist()) in states
             fewest += min(sum(p * len(a ^ b) for b, p in chance.items()) for a in states)
         assert posterior.expected_mistakes[person] == pytest.approx(fewest, abs=1e-9)
-
-
-@pytest.mark.parametrize("planning", ["pre", "interim", "mixed"])
-def test_simulated_people_solve_as_often_as_the_model_expects(planning):
-    model, rng = shipped("standard").inference.assuming(planning), np.random.default_rng(1)
-    level = int(np.abs(model.grid.abilities + 1).argmin())
-    people = model.people(3000, rng, ability=np.full(3000, model.grid.abilities[level]))
-    for moves in (3, 5, 7):
-        problem = int(np.flatnonzero(model.domain.minimum_moves == moves)[0])
-        trails = people.answer(np.full(3000, problem), rng).trails
-        lengths = Counter(len(trail.boards) - 1 for trail in trails)
-        assert lengths[moves] / 3000 == pytest.approx(model.success[problem, level], abs=0.03)
-
-
-def test_theorem_1_holds_at_every_ability_of_the_shipped_fit():
-    model = shipped("standard").inference
-    chances = model.curves.at(model.steps, np.linspace(-12, 8, 41))
-    possible = model.steps.random_failure > 0
-    assert (chances.beta_failure < chances.eta_failure)[possible].all()

@@ -122,7 +122,7 @@ class AbilityV1Parameters(Parameters):
     def fit(cls, request: FitRequest) -> Fit:
         from app.models.ability_v1.fit import fit_ability, require_spread
 
-        domain, reach, planning, samples, earlier, progress = request
+        domain, reach, planning, samples, _, earlier, progress = request
         if planning == "dichotomous":
             raise InvalidInput("the ability prior needs pre, interim or mixed planning")
         require_spread(domain.space, samples[0])

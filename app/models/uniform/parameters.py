@@ -65,8 +65,9 @@ class UniformParameters(Parameters):
     def fit(cls, request: FitRequest) -> Fit:
         from app.models.uniform.fit import fit_uniform  # SciPy is slow to import.
 
-        domain, reach, planning, (people, *others), earlier, progress = request
-        if others:
+        domain, reach, planning, samples, references, earlier, progress = request
+        people = [trails for sample in samples for trails in sample]
+        if samples[references:]:
             raise InvalidInput("other samples need the ability prior")
         rates = earlier.build(domain, reach).rates if isinstance(earlier, cls) else None
         return Fit(cls.of(planning, fit_uniform(domain, planning, people, rates, progress)))

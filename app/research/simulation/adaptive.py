@@ -1,4 +1,4 @@
-"""The adaptive loop for a batch of people, on the same rules as a live test."""
+"""The adaptive loop for a batch of people, which follows the same rules as a live test."""
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
@@ -26,7 +26,7 @@ class Recorded:
 
     @classmethod
     def of_trails(cls, domain: Domain, people: Sequence[Sequence[Trail]]) -> "Recorded":
-        """Of a problem that someone did twice, the first trail."""
+        """Where someone did a problem twice, their first trail is kept."""
         trails: list[Trail] = []
         table = np.full((len(people), len(domain.problems)), -1)
         for person, theirs in enumerate(people):
@@ -57,11 +57,16 @@ class Recorded:
 
 
 def adaptive_steps(
-    protocol: Protocol, respond: Respond, available: Bools, rng: np.random.Generator
+    protocol: Protocol,
+    respond: Respond,
+    available: Bools,
+    rng: np.random.Generator,
+    chooser: Protocol | None = None,
 ) -> Iterator[tuple[Posterior, History]]:
-    """After each problem, to the protocol's greatest length: when to stop is the caller's to ask.
+    """Yield after each problem, up to the protocol's greatest length. The caller decides the stop.
 
-    `available` is [people, problems]. Someone with none left keeps their posterior.
+    `available` is [people, problems], and someone with none left keeps their posterior. With a
+    `chooser`, that protocol's model picks the problems, and `protocol` only scores them.
     """
     people, steps = len(available), longest(protocol)
     everyone = np.arange(people)
@@ -69,12 +74,13 @@ def adaptive_steps(
     asked = np.empty((people, steps), dtype=np.intp)
     history = History(asked[:, :0], np.zeros(people, dtype=np.intp))
     posterior = protocol.inference.posterior([[]] * people)
+    guide = chooser.inference.posterior([[]] * people) if chooser else None
     for step in range(steps):
-        best = choices(protocol, posterior, history, allowed) & available
+        best = choices(protocol, guide or posterior, history, allowed) & available
         chosen = np.where(best.any(axis=1), one_of(best, rng), -1)
         answers = respond(chosen, rng)
         allowed[everyone[chosen >= 0], chosen[chosen >= 0]] = False
-        posterior = posterior.after(answers)
+        posterior, guide = posterior.after(answers), guide and guide.after(answers)
         asked[:, step] = chosen
         history = History(asked[:, : step + 1], history.answered + (chosen >= 0))
         yield posterior, history

@@ -10,11 +10,14 @@ from app.assessment.selection import History, ending, longest, precise_enough
 from app.inference.arrays import Bools, Floats
 from app.models.family import Posterior
 from app.models.parts import StopRules
+from app.models.summary import INTERVAL_Z
 from app.protocols.schema import Protocol
+
+_ABILITY_TERMS = 7
 
 
 class AtStop(BaseModel):
-    """Measured where a rule ends each test, or else at the last problem."""
+    """The figures at the point where a rule ends each test, or else at its last problem."""
 
     rule: str
     threshold: float | None
@@ -25,12 +28,17 @@ class AtStop(BaseModel):
 
 
 class Precision(BaseModel):
-    """Of the ability, where the protocol's rules end each test."""
+    """How well the ability is measured, at the point where the protocol's rules end each test."""
 
     reliability: float
     """The squared correlation of the estimate with the true ability."""
     standard_error: float
     coverage: float
+    """The share whose true ability lies within 1.645 standard errors of the estimate."""
+    bias: float
+    median_problems: int
+    reliability_by_length: list[float]
+    """The reliability after each problem, as if nobody stopped."""
 
 
 class Performance(BaseModel):
@@ -38,23 +46,23 @@ class Performance(BaseModel):
 
     people: int
     true_positive_rate: float
-    """After the last step, as in the paper."""
+    """It is measured after the last step, as in the paper."""
     mean_problems: float
     hamming: list[float]
     entropy: list[float] | None
     stopped: list[float]
     stop_rules: list[AtStop]
-    """The protocol's own first."""
+    """The protocol's own rules come first."""
     ability: Precision | None
 
 
 @dataclass(frozen=True)
-class Tally:
+class BatchSums:
     """Sums over people, so that batches can be added."""
 
     people: int
     by_step: Floats
-    """[steps, (stopped, problems, hamming, exact, entropy)]."""
+    """[steps, (stopped, problems, hamming, exact, entropy, and any `_ability_terms`)]."""
     by_rule: Floats
     """[rules, (stopped, problems, hamming, exact, and any `_ability_terms`)]."""
 
@@ -64,11 +72,12 @@ def tally(
     steps: Iterable[tuple[Posterior, History]],
     truth: Bools,
     ability: Floats | None = None,
-) -> Tally:
+) -> BatchSums:
     rules = protocol.model.compared_stop_rules
-    by_step = np.zeros((longest(protocol), 5))
+    extra = 0 if ability is None else _ABILITY_TERMS
+    by_step = np.zeros((longest(protocol), 5 + extra))
     stopped = np.zeros((1 + len(rules), len(truth)), dtype=np.bool_)
-    by_rule = np.zeros((len(stopped), 4 if ability is None else 11))
+    by_rule = np.zeros((len(stopped), 4 + extra))
     for step, (posterior, history) in enumerate(steps):
         hamming = (posterior.knowledge_state != truth).sum(axis=1)
         terms = [np.ones(len(truth)), history.answered, hamming, hamming == 0]
@@ -82,14 +91,16 @@ def tally(
         stopped |= met
         entropy = np.nan if posterior.entropy_bits is None else posterior.entropy_bits.sum()
         # A replay can run out of trails early, and then its last values stand.
-        by_step[step:] = stopped[0].sum(), *now.sum(axis=0)[1:4], entropy
+        sums = now.sum(axis=0)
+        by_step[step:] = stopped[0].sum(), *sums[1:4], entropy, *sums[4:]
     by_rule[:, 1:] += ~stopped @ now[:, 1:]
-    return Tally(len(truth), by_step, by_rule)
+    return BatchSums(len(truth), by_step, by_rule)
 
 
-def performance(protocol: Protocol, tallies: Sequence[Tally]) -> Performance:
+def performance(protocol: Protocol, tallies: Sequence[BatchSums]) -> Performance:
     people = sum(each.people for each in tallies)
-    stopped, _, hamming, exact, entropy = np.sum([each.by_step for each in tallies], 0).T / people
+    by_step = np.sum([each.by_step for each in tallies], 0) / people
+    stopped, _, hamming, exact, entropy = by_step.T[:5]
     by_rule = np.sum([each.by_rule for each in tallies], 0) / people
     names = [("protocol", None), *map(_name, protocol.model.compared_stop_rules)]
     stop_rules = [
@@ -104,24 +115,38 @@ def performance(protocol: Protocol, tallies: Sequence[Tally]) -> Performance:
         entropy=None if np.isnan(entropy).any() else entropy.tolist(),
         stopped=stopped.tolist(),
         stop_rules=stop_rules,
-        ability=_precision(by_rule[0, 4:]) if by_rule[0, 4:].size else None,
+        ability=_precision(by_rule[0, 4:], by_step[:, 5:], stopped)
+        if by_rule[0, 4:].size
+        else None,
     )
 
 
 def _ability_terms(posterior: Posterior, truth: Floats | None) -> list[Floats]:
     if truth is None or posterior.abilities is None:
         return []
-    estimate, low, high, standard_error = posterior.abilities
-    covered = ((low <= truth) & (truth <= high)).astype(float)
+    estimate, _, _, standard_error = posterior.abilities
+    # The result's interval is wider: it also allows for a reference that differs from this one.
+    covered = (np.abs(estimate - truth) <= INTERVAL_Z * standard_error).astype(float)
     moments = [truth, estimate, truth**2, estimate**2, truth * estimate]
     return [standard_error, covered, *moments]
 
 
-def _precision(means: Floats) -> Precision:
-    error, covered, truth, estimate, truth_squared, estimate_squared, product = means
+def _precision(at_stop: Floats, by_step: Floats, stopped: Floats) -> Precision:
+    error, covered, truth, estimate = at_stop[:4]
+    return Precision(
+        reliability=_reliability(at_stop),
+        standard_error=error,
+        coverage=covered,
+        bias=estimate - truth,
+        median_problems=min(int((stopped < 0.5).sum()) + 1, len(stopped)),
+        reliability_by_length=list(map(_reliability, by_step)),
+    )
+
+
+def _reliability(means: Floats) -> float:
+    truth, estimate, truth_squared, estimate_squared, product = means[2:]
     variances = (truth_squared - truth**2) * (estimate_squared - estimate**2)
-    reliability = (product - truth * estimate) ** 2 / variances if variances > 0 else 0
-    return Precision(reliability=reliability, standard_error=error, coverage=covered)
+    return float((product - truth * estimate) ** 2 / variances) if variances > 0 else 0.0
 
 
 def _name(rule: StopRules) -> tuple[str, float | None]:

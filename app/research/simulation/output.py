@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from app.research.simulation.figures import write_figures
+from app.research.simulation.measures import Performance
 from app.research.simulation.study import Comparison, Condition
 
 Row = dict[str, object]
@@ -44,6 +45,10 @@ def _write_tables(folder: Path, labelled: Sequence[tuple[Row, Comparison]]) -> N
             writer.writerows(rows)
 
 
+def _ability_columns(result: Performance) -> Row:
+    return result.ability.model_dump(exclude={"reliability_by_length"}) if result.ability else {}
+
+
 def _rows(labelled: Sequence[tuple[Row, Comparison]]) -> Iterator[tuple[str, Row]]:
     for label, comparison in labelled:
         for procedure, result in comparison.items():
@@ -54,7 +59,7 @@ def _rows(labelled: Sequence[tuple[Row, Comparison]]) -> Iterator[tuple[str, Row
                 "stopped": result.stopped,
             }
             summary = result.model_dump(exclude={"stop_rules", "ability", *lists})
-            yield "summary", key | summary | dict(result.ability or {})
+            yield "summary", key | summary | _ability_columns(result)
             for rule in result.stop_rules:
                 yield "stop-rules", key | rule.model_dump()
             for step in range(len(result.hamming)):

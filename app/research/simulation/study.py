@@ -18,7 +18,7 @@ from app.models.planning import Planning
 from app.protocols.library import parse, shipped
 from app.protocols.schema import Protocol
 from app.research.simulation.adaptive import Recorded, adaptive_steps
-from app.research.simulation.measures import Performance, Tally, performance, tally
+from app.research.simulation.measures import BatchSums, Performance, performance, tally
 from app.research.simulation.paper import draw_people
 
 GENERATING: tuple[Planning, ...] = ("pre", "interim", "mixed")
@@ -95,7 +95,7 @@ def replay(
     usable = [trails for trials in people if (trails := trails_of(protocol, trials))]
     if not usable:
         raise InvalidInput(f"no trail is of a problem that {protocol.name} has")
-    size, done = _batch_size(protocol), []
+    size, done = batch_size(protocol), []
     for first in range(0, len(usable), size):
         recorded = Recorded.of_trails(protocol.domain, usable[first : first + size])
         everything = [[recorded.trails[i] for i in row if i >= 0] for row in recorded.table]
@@ -118,14 +118,14 @@ def _procedures(text: str) -> dict[Planning, Protocol]:
     }
 
 
-def _compare(text: str, batches: Sequence[Sequence[Tally]]) -> Comparison:
+def _compare(text: str, batches: Sequence[Sequence[BatchSums]]) -> Comparison:
     return {
         planning: performance(protocol, [tallies[index] for tallies in batches])
         for index, (planning, protocol) in enumerate(_procedures(text).items())
     }
 
 
-def _batch_size(protocol: Protocol) -> int:
+def batch_size(protocol: Protocol) -> int:
     return _BATCH_CELLS // len(protocol.domain.problems)
 
 
@@ -136,14 +136,14 @@ def _batches(condition: Condition) -> list[_Batch]:
     planning = protocol.inference.planning
     as_in_paper = condition.error is not None
     protocol = with_error(protocol, condition.error, seed)
-    size, generate = _batch_size(protocol), condition.generate or planning
+    size, generate = batch_size(protocol), condition.generate or planning
     return [
         _Batch(protocol.text, generate, as_in_paper, min(size, people - first), seed, first)
         for first in range(0, people, size)
     ]
 
 
-def _run_all(batches: Sequence[_Batch]) -> Generator[list[Tally], None, None]:
+def _run_all(batches: Sequence[_Batch]) -> Generator[list[BatchSums], None, None]:
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
     workers = min(cores or 1, len(batches))
     if workers == 1:
@@ -153,7 +153,7 @@ def _run_all(batches: Sequence[_Batch]) -> Generator[list[Tally], None, None]:
         yield from pool.map(_run, batches)
 
 
-def _run(batch: _Batch) -> list[Tally]:
+def _run(batch: _Batch) -> list[BatchSums]:
     model = parse(batch.protocol).inference
     rng = np.random.default_rng([batch.seed, 1, batch.first])
     if batch.as_in_paper:

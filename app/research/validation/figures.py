@@ -1,6 +1,7 @@
 """A validation as one picture."""
 
 from collections.abc import Sequence
+from itertools import cycle
 from pathlib import Path
 
 from matplotlib.axes import Axes
@@ -17,16 +18,19 @@ def write_figure(found: Validation, path: Path) -> None:
     figure = Figure(figsize=(3.7 * count, 3.5), layout="constrained")
     panels = iter(figure.subplots(1, count, squeeze=False).ravel())
     axes = next(panels)
+    axes.set_prop_cycle(color=[_ACCENT, _MUTED])
     axes.plot([0, 1], [0, 1], color=_MUTED, linestyle="--")
-    axes.plot(found.prediction.predicted, found.prediction.observed, "o", color=_ACCENT)
+    for each, marker in zip(found.predictions, cycle("os^D")):
+        axes.plot(each.predicted, each.observed, marker, markersize=5, label=each.sample)
+    axes.legend(frameon=False, fontsize=9, loc="lower right")
     axes.set(title="Minimal solutions, held out", xlabel="Predicted", ylabel="Observed")
     if replay := found.replay:
         lines = {"ability, adaptive order": replay.adaptive, "count, random order": replay.counted}
         _by_length(next(panels), lines, "Real trails replayed", "Correlation with other trials")
     if simulated := found.simulated:
-        lines = {found.protocol: simulated.reliability_by_length}
+        lines = {found.protocol: simulated.groups[0].precision.reliability_by_length}
         if simulated.shallice_reliability is not None:
-            level = [simulated.shallice_reliability] * len(simulated.reliability_by_length)
+            level = [simulated.shallice_reliability] * len(lines[found.protocol])
             lines["all 12 of Shallice's, counted"] = level
         _by_length(next(panels), lines, "Simulated people", "Reliability")
     for axes in figure.axes:

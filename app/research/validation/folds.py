@@ -1,81 +1,80 @@
 """Cross-validation by person: every visit is scored with a fit that never saw its participant."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
-from app.assessment.scoring import trails_of
 from app.errors import InvalidInput
-from app.models.family import MIN_PEOPLE, Progress, Trails
-from app.models.planning import Planning
+from app.inference.arrays import Floats
+from app.models.family import MIN_PEOPLE, Progress
 from app.protocols.schema import Protocol
-from app.research.calibration import calibrate
-from app.research.trails import Visit
-
-Samples = Mapping[str, Sequence[Visit]]
-"""By name, the reference sample first."""
+from app.research.calibration import refitted
+from app.research.calibration.recordings import Recording, Samples, count_people
 
 
 class Fold(NamedTuple):
+    """One refit, with every sample divided into those it was fitted to and those left out."""
+
     protocol: Protocol
     fitted_to: Samples
     held_out: Samples
 
-    def reference(self, samples: Samples) -> Trails:
-        return [trails_of(self.protocol, visit.trials) for visit in next(iter(samples.values()))]
-
 
 def fitted_folds(
     base: Protocol,
-    samples: Samples,
+    references: Samples,
+    others: Samples,
     count: int,
     seed: int,
     progress: Progress = None,
-    planning: Planning | None = None,
-    pooled: bool = True,
 ) -> list[Fold]:
-    """Each is fitted afresh, since `base` may have been fitted to the people who are held out."""
-    rng = np.random.default_rng(seed)
-    usable = {
-        name: [visit for visit in visits if trails_of(base, visit.trials)]
-        for name, visits in samples.items()
-    }
-    place = {name: _dealt(name, visits, count, rng) for name, visits in usable.items()}
+    """Fit each fold afresh, since `base` may have been fitted to the people who are held out."""
+    rng, samples = np.random.default_rng(seed), {**references, **others}
+    place = {name: _dealt(name, visits, count, rng) for name, visits in samples.items()}
     folds = []
     for fold in range(count):
         fitted_to, held_out = (
             {
-                name: [v for v in visits if (place[name][v.participant] == fold) == held]
-                for name, visits in usable.items()
+                name: [it for it in visits if (place[name][it.participant] == fold) == held]
+                for name, visits in samples.items()
             }
             for held in (False, True)
         )
-        (source, visits), *others = fitted_to.items()
-        protocol = calibrate(
-            base,
-            visits,
-            source=source,
-            others=dict(others) if pooled else None,
-            planning=planning,
-            afresh=True,
-        )
-        folds.append(Fold(protocol, fitted_to, held_out))
+        own, rest = ({name: fitted_to[name] for name in some} for some in (references, others))
+        folds.append(Fold(refitted(base, own, rest)[0], fitted_to, held_out))
         if progress:
             progress()
     return folds
 
 
+def held_out(folds: Sequence[Fold], *names: str) -> Iterator[tuple[Protocol, list[Recording]]]:
+    """Yield each refit with the visits of these samples that it never saw."""
+    for fold in folds:
+        yield fold.protocol, [visit for name in names for visit in fold.held_out[name]]
+
+
+def can_be_folded(visits: Sequence[Recording], count: int) -> bool:
+    return count_people(visits) >= _people_needed(count)
+
+
+def correlation(first: Floats, second: Floats) -> float:
+    """Pearson's r. It is zero where either is constant, as a count can be after one problem."""
+    return float(np.corrcoef(first, second)[0, 1]) if first.std() and second.std() else 0.0
+
+
+def _people_needed(count: int) -> int:
+    return -(-MIN_PEOPLE * count // (count - 1))
+
+
 def _dealt(
-    name: str, visits: Sequence[Visit], count: int, rng: np.random.Generator
+    name: str, visits: Sequence[Recording], count: int, rng: np.random.Generator
 ) -> dict[str, int]:
-    participants = sorted({visit.participant for visit in visits})
-    needed = -(-MIN_PEOPLE * count // (count - 1))
-    if len(participants) < needed:
+    if not can_be_folded(visits, count):
         raise InvalidInput(
-            f"{count} folds need at least {needed} people who tried the protocol's problems, "
-            f"and {name} has {len(participants)}."
+            f"{count} folds need at least {_people_needed(count)} people who tried the protocol's "
+            f"problems, and {name} has {count_people(visits)}."
         )
-    return dict(
-        zip(participants, (rng.permutation(len(participants)) % count).tolist(), strict=True)
-    )
+    participants = sorted({visit.participant for visit in visits})
+    places = rng.permutation(len(participants)) % count
+    return dict(zip(participants, places.tolist(), strict=True))

@@ -1,74 +1,89 @@
-"""What the ability does for real people outside the fit: replays, retests and flags."""
+"""Where real people outside the fit are placed and flagged, and what an adaptive order gains."""
 
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Sequence
 
 import numpy as np
 from pydantic import BaseModel
 
-from app.assessment.scoring import score
 from app.assessment.selection import longest
 from app.inference.arrays import Floats
-from app.models.ability_v1.posterior import AbilityPosterior
-from app.models.family import MIN_PEOPLE, Trails
+from app.models.family import Trails
 from app.protocols.schema import Protocol
+from app.research.calibration.recordings import abilities_of, everyone, trails_in
 from app.research.simulation.adaptive import Recorded, adaptive_steps
-from app.research.validation.folds import Fold
+from app.research.validation.folds import Fold, correlation, held_out
 
-_SPLITS = 40
-_RESAMPLES = 2000
+_SPLITS = 10
+_LOW = -2
 
 
 class Replay(BaseModel):
     """After each problem, the correlation with a third of each person's trials, kept back."""
 
-    adaptive: list[float]
-    """Of the ability, in the protocol's order."""
-    counted: list[float]
-    """Of the count of minimal solutions, in a random order."""
-
-
-class Retest(BaseModel):
     sample: str
-    people: int
-    ability: float
-    classic: float
-    """Of the count of minimal solutions."""
-    difference: tuple[float, float]
-    """Its 90% bootstrap interval."""
+    adaptive: list[float]
+    """The figures of the ability, with the problems in the protocol's order."""
+    counted: list[float]
+    """Those of the count of minimal solutions, with the problems in a random order."""
 
 
-class Flagged(BaseModel):
+class Standing(BaseModel):
+    """Where the visits of one sample lie, each scored by the fit that left it out."""
+
     sample: str
     visits: int
-    shares: dict[str, float]
+    mean: float | None
+    low: float | None
+    """The share whose ability is below -2."""
+    flagged: float
+    """The share with any of the flags."""
+    flags: dict[str, float]
 
 
-def correlation(first: Floats, second: Floats) -> float:
-    """Zero where either is constant, as a count can be after one easy problem."""
-    return float(np.corrcoef(first, second)[0, 1]) if first.std() and second.std() else 0.0
+def standing(folds: Sequence[Fold], label: str, names: Sequence[str]) -> Standing:
+    estimates: list[float] = []
+    raised: list[list[str]] = []
+    for fold, (protocol, visits) in zip(folds, held_out(folds, *names), strict=True):
+        paces = (visit.median_move_ms for visit in everyone(fold.fitted_to))
+        fastest, people = min(filter(None, paces), default=0), trails_in(visits)
+        posterior = protocol.inference.posterior(people)
+        estimates += abilities_of(protocol, people)[0].tolist()
+        for person, visit in enumerate(visits):
+            hasty = visit.median_move_ms is not None and visit.median_move_ms < fastest
+            raised.append(
+                [*posterior.summary(person, visit.trails).flags, *["implausible_speed"] * hasty]
+            )
+    counts = Counter(flag for flags in raised for flag in flags)
+    return Standing(
+        sample=label,
+        visits=len(raised),
+        mean=np.mean(estimates) if estimates else None,
+        low=np.mean(np.less(estimates, _LOW)) if estimates else None,
+        flagged=np.mean([bool(flags) for flags in raised]),
+        flags={flag: count / len(raised) for flag, count in counts.items()},
+    )
 
 
-def replay(folds: Sequence[Fold], seed: int) -> Replay | None:
-    """None for a fixed test, or if people did too few problems to choose among."""
+def replay(folds: Sequence[Fold], samples: Sequence[str], seed: int) -> Replay | None:
+    """Replay the sample with the most trials a person. A fixed or short test gives None."""
     protocol, rng = folds[0].protocol, np.random.default_rng(seed)
-    people = [fold.reference(fold.held_out) for fold in folds]
-    usual = int(np.median([len(trails) for some in people for trails in some]))
+    usual, sample = max(
+        (int(np.median([len(it.trails) for _, some in held_out(folds, name) for it in some])), name)
+        for name in samples
+    )
     steps = min(usual - usual // 3, longest(protocol))
     if protocol.select == "fixed" or usual < 6:
         return None
-    people = [[trails for trails in some if len(trails) >= usual] for some in people]
     runs = [
-        _replayed(fold.protocol, some, steps, rng)
-        for fold, some in zip(folds, people, strict=True)
-        if some
+        _replayed(refit, people, steps, rng)
+        for refit, visits in held_out(folds, sample)
+        if (people := [trails for trails in trails_in(visits) if len(trails) >= usual])
     ]
     # [splits, people, the trials kept back, then each step's ability, then each step's count].
     table = np.concatenate(runs, axis=1)
-    means = np.mean(
-        [[correlation(split[:, 0], each) for each in split.T[1:]] for split in table], 0
-    )
-    return Replay(adaptive=means[:steps].tolist(), counted=means[steps:].tolist())
+    means = np.mean([[correlation(split[:, 0], it) for it in split.T[1:]] for split in table], 0)
+    return Replay(sample=sample, adaptive=means[:steps].tolist(), counted=means[steps:].tolist())
 
 
 def _replayed(protocol: Protocol, people: Trails, steps: int, rng: np.random.Generator) -> Floats:
@@ -78,47 +93,9 @@ def _replayed(protocol: Protocol, people: Trails, steps: int, rng: np.random.Gen
     kept_back = [np.mean(each[: len(each) // 3]) for each in minimal]
     counts = np.cumsum([each[len(each) // 3 :][:steps] for each in minimal], axis=1)
     recorded = Recorded.of_trails(protocol.domain, pools)
-    abilities = []
-    for posterior, _ in adaptive_steps(protocol, recorded.answer, recorded.available, rng):
-        assert isinstance(posterior, AbilityPosterior)
-        abilities.append(posterior.ability)
+    asked = adaptive_steps(protocol, recorded.answer, recorded.available, rng)
+    abilities = [posterior.abilities.estimate for posterior, _ in asked if posterior.abilities]
     # Someone who did a problem twice has fewer to be asked.
     abilities += abilities[-1:] * steps
     table = np.column_stack([kept_back, *abilities[:steps], counts])
     return table.reshape(_SPLITS, len(people), -1)
-
-
-def retests_and_flags(folds: Sequence[Fold], seed: int) -> tuple[list[Retest], list[Flagged]]:
-    retests, flagged = [], []
-    for sample in folds[0].held_out:
-        scores: dict[str, list[tuple[float, float]]] = defaultdict(list)
-        flags: Counter[str] = Counter()
-        for fold in folds:
-            visits = fold.held_out[sample]
-            results = score(fold.protocol, [visit.trials for visit in visits])
-            for visit, result in zip(visits, results, strict=True):
-                flags.update(result.flags)
-                flags["planning style named"] += bool(result.planning and result.planning.style)
-                ability = result.ability.estimate if result.ability else 0
-                scores[visit.participant].append((ability, result.classic.solved_in_minimum))
-        count = sum(map(len, scores.values()))
-        shares = {flag: raised / count for flag, raised in flags.items()}
-        flagged.append(Flagged(sample=sample, visits=count, shares=shares))
-        twice = np.array([each[:2] for each in scores.values() if len(each) > 1])
-        if len(twice) >= MIN_PEOPLE and folds[0].protocol.scale:
-            retests.append(_retest(sample, twice, np.random.default_rng(seed)))
-    return retests, flagged
-
-
-def _retest(sample: str, scores: Floats, rng: np.random.Generator) -> Retest:
-    """`scores` is [people, visit, (ability, classic)]."""
-
-    def both(some: Floats) -> list[float]:
-        return [correlation(*measure) for measure in some.T]
-
-    again = np.array([both(rng.choice(scores, len(scores))) for _ in range(_RESAMPLES)])
-    ability, classic = both(scores)
-    low, high = np.quantile(again[:, 0] - again[:, 1], [0.05, 0.95])
-    return Retest(
-        sample=sample, people=len(scores), ability=ability, classic=classic, difference=(low, high)
-    )

@@ -1,126 +1,80 @@
-"""Other ways to model the same trails, on the same folds."""
+"""The same cross-validation with one choice changed at a time: what the model is given to read."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import replace
+from collections.abc import Callable, Iterator, Sequence
 
-import numpy as np
 from pydantic import BaseModel
 
-from app.assessment.result import MoveRecord, TrialRecord
-from app.assessment.trials import trail_of
-from app.inference.arrays import Floats
-from app.models.ability_v1.grid import log_sum, normalised
-from app.models.ability_v1.posterior import PLANNINGS, AbilityPosterior
-from app.models.family import Progress, Trails
+from app.models.family import Progress
 from app.protocols.schema import Protocol
-from app.puzzles.space import ProblemSpace
+from app.puzzles.space import Trail
 from app.research.calibration.loss import UP_TO_ERROR
-from app.research.validation.folds import Fold, Samples, fitted_folds
-from app.research.validation.prediction import halves, is_censored, one_by_one
-from app.research.validation.recorded import correlation, retests_and_flags
+from app.research.calibration.recordings import Samples
+from app.research.validation.agreement import agreement, retest
+from app.research.validation.folds import Fold, fitted_folds
+from app.research.validation.prediction import is_censored, prediction
 
-REFITS = len(PLANNINGS) - 1 + 3
-Indicator = Callable[[Fold, Trails], Floats]
-"""What else is known of these people, as a log likelihood [people, abilities]."""
+REFITS = 3
 
 
 class Variant(BaseModel):
     name: str
     loss: float
-    odd_even: float
-    """The correlation between the abilities from the two halves."""
-    retest: float | None
+    """The held-out loss per trail over the whole reference."""
+    two_sets: dict[str, float]
+    """For each reference sample, the correlation between two random sets of trials."""
+    retest: dict[str, float]
 
 
 def variants(
-    base: Protocol, samples: Samples, folds: Sequence[Fold], seed: int, progress: Progress = None
+    protocol: Protocol,
+    references: Samples,
+    others: Samples,
+    folds: Sequence[Fold],
+    seed: int,
+    progress: Progress = None,
 ) -> list[Variant]:
-    def refit(protocol: Protocol = base, data: Samples = samples) -> list[Fold]:
-        return fitted_folds(protocol, data, len(folds), seed, progress)
-
-    rules = base.administration.model_copy(update={"trial_ends": "first_error"})
-    refitted = {
-        "as in the protocol": folds,
-        **{
-            f"{other} planning": fitted_folds(base, samples, len(folds), seed, progress, other)
-            for other in PLANNINGS
-            if other != base.model.planning
-        },
-        "without the moves after an error": refit(base.changed(administration=rules)),
-        "without the other samples": fitted_folds(
-            base, samples, len(folds), seed, progress, pooled=False
-        ),
-        "time-outs as errors, not censored": refit(data=_uncensored(base.space, samples)),
-    }
-    found = []
-    for name, fits in refitted.items():
-        retests = retests_and_flags(fits, seed)[0]
-        found.append(_variant(name, fits, retest=retests[0].ability if retests else None))
-    people = [trails for fold in folds for trails in fold.reference(fold.held_out)]
-    if all(len(trails) > 1 and all(trail.times_ms for trail in trails) for trails in people):
-        found.append(_variant("with planning time as a second indicator", folds, _planning_time))
+    found = [_measured("as fitted", folds, list(references), seed)]
+    for name, own, rest in _changed_samples(protocol, references, others):
+        refits = fitted_folds(protocol, own, rest, len(folds), seed, progress)
+        # Samples that a variant leaves out of its fit are still scored by it.
+        refits = [
+            it._replace(held_out={**old.held_out, **it.held_out})
+            for it, old in zip(refits, folds, strict=True)
+        ]
+        found.append(_measured(name, refits, list(references), seed))
     return found
 
 
-def _variant(
-    name: str,
-    folds: Sequence[Fold],
-    indicator: Indicator | None = None,
-    retest: float | None = None,
-) -> Variant:
-    total, trails, abilities = 0.0, 0, []
-    for fold in folds:
-        given, scored = halves(fold.reference(fold.held_out))
-        space = fold.protocol.space
-        owners, alone = one_by_one(scored)
-        both = [
-            [*given[person], UP_TO_ERROR.of(space, trail)]
-            for person, (trail,) in zip(owners, alone, strict=True)
-        ]
-        before, after = _posterior(fold, given), _posterior(fold, both)
-        grid = before.model.grid
-        prior = np.tile(grid.log_prior, (len(given), 1))
-        prior += indicator(fold, given) if indicator else 0
-        known = log_sum(prior + before.by_ability)[owners]
-        total += (known - log_sum(prior[owners] + after.by_ability)).sum()
-        trails += len(alone)
-        estimates = np.exp(normalised(prior + before.by_ability)) @ grid.abilities
-        abilities.append(estimates.reshape(2, -1))
-    odd_even = correlation(*np.hstack(abilities))
-    return Variant(name=name, loss=total / trails, odd_even=odd_even, retest=retest)
-
-
-def _posterior(fold: Fold, people: Trails) -> AbilityPosterior:
-    posterior = fold.protocol.inference.posterior(people)
-    assert isinstance(posterior, AbilityPosterior)
-    return posterior
-
-
-def _planning_time(fold: Fold, people: Trails) -> Floats:
-    """The mean log time to the first move, taken as normal around a line in ability."""
-
-    def times(some: Trails) -> Floats:
-        return np.array([np.log1p([trail.times_ms[0] for trail in each]).mean() for each in some])
-
-    known = halves(fold.reference(fold.fitted_to))[0]
-    fitted = _posterior(fold, known)
-    slope, intercept = np.polyfit(fitted.ability, times(known), 1)
-    variance = max(times(known).var() - slope**2, 1e-6)
-    gaps: Floats = times(people)[:, None] - intercept - slope * fitted.model.grid.abilities
-    return -(gaps**2) / float(2 * variance)
-
-
-def _uncensored(space: ProblemSpace, samples: Samples) -> Samples:
-    def failed(trial: TrialRecord) -> TrialRecord:
-        if not is_censored(space, trail_of(space, trial)):
-            return trial
-        board = trial.moves[-1].board if trial.moves else trial.start
-        wrong = sorted({*space.successors[board]} - {*space.toward(trial.goal).closer[board]})
-        added = [MoveRecord(board=to, outcome="error") for to in wrong[:1]]
-        moves = {"moves": trial.moves + added, "legal_moves": trial.legal_moves + len(added)}
-        return trial.model_copy(update=moves)
-
-    return {
-        name: [replace(visit, trials=[*map(failed, visit.trials)]) for visit in visits]
-        for name, visits in samples.items()
+def _changed_samples(
+    protocol: Protocol, references: Samples, others: Samples
+) -> Iterator[tuple[str, Samples, Samples]]:
+    space = protocol.space
+    changes: dict[str, Callable[[Trail], Trail]] = {
+        "without the moves after an error": lambda trail: UP_TO_ERROR.of(space, trail),
+        "time-outs as failures, not censored": lambda trail: trail._replace(
+            gave_up=trail.gave_up or is_censored(space, trail)
+        ),
     }
+    for name, change in changes.items():
+        own, rest = (
+            {
+                sample: [visit._replace(trails=[*map(change, visit.trails)]) for visit in visits]
+                for sample, visits in samples.items()
+            }
+            for samples in (references, others)
+        )
+        yield name, own, rest
+    if others:
+        yield "without the other samples", references, {}
+
+
+def _measured(name: str, folds: Sequence[Fold], references: Sequence[str], seed: int) -> Variant:
+    predictions = [prediction(folds, sample) for sample in references]
+    agreements = (agreement(folds, sample, {}, seed) for sample in references)
+    retests = (retest(folds, sample, seed) for sample in folds[0].held_out)
+    return Variant(
+        name=name,
+        loss=sum(it.loss * it.trails for it in predictions) / sum(it.trails for it in predictions),
+        two_sets={each.sample: each.ability for each in agreements if each},
+        retest={each.sample: each.ability for each in retests if each},
+    )

@@ -1,0 +1,84 @@
+"""Exact inference on knowledge states in which each problem rests on one problem a move nearer.
+
+Such a prior is a forest, so one pass up and one pass down sum over all of its states.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from app.inference.arrays import Bools, Floats, Indices
+
+
+class ForestSums(NamedTuple):
+    """What the upward pass leaves. The last two axes of each array are people and priors."""
+
+    log_total: Floats
+    """The log of the evidence's weight, averaged over all states."""
+    problems: Indices
+    """The problems whose chances the evidence changes."""
+    knowing: Floats
+    """For each of those, the chance of knowing it when its parent is known."""
+
+
+class KnowledgeForest:
+    """Several priors at once, in each of which a problem can be known only if its parent is."""
+
+    def __init__(self, parent: Indices, depth: Indices, knowing: Floats) -> None:
+        """`parent` is -1 for a problem of one move. `knowing` is [problems, priors]."""
+        self.parent = parent
+        self._depth = depth
+        self._levels = [np.flatnonzero(depth == level) for level in np.unique(depth)]
+        self._knowing = knowing
+        self._log_not_knowing = np.log1p(-knowing)[:, None]
+        self._log_odds = np.log(knowing)[:, None] - self._log_not_knowing
+        self.prior = self._handed_down(knowing.copy())
+        """[problems, priors]: the chance that each problem is known, before any evidence."""
+
+    def sum_up(
+        self, people: int, person: Indices, problem: Indices, log_ratio: Floats
+    ) -> ForestSums:
+        """Each row of `log_ratio` favours that one person knows one problem, under each prior."""
+        active = self._with_ancestors(problem)
+        # The extra last row collects what the roots send.
+        place = np.full(len(self.parent) + 1, len(active))
+        place[active] = np.arange(len(active))
+        logs = np.zeros((len(active) + 1, people, self._knowing.shape[1]))
+        np.add.at(logs, (place[problem], person), log_ratio)
+        starts = np.flatnonzero(np.diff(self._depth[active], prepend=-1)).tolist()
+        for first, last in zip(starts, [*starts[1:], len(active)], strict=False):
+            level = active[first:last]
+            log_odds = logs[first:last] + self._log_odds[level]
+            # This is log(1 + odds), in a form that is quick and cannot overflow.
+            message = np.log1p(np.exp(-np.abs(log_odds))) + np.maximum(log_odds, 0)
+            np.exp(log_odds - message, out=logs[first:last])
+            message += self._log_not_knowing[level]
+            for row, each in zip(place[self.parent[level]].tolist(), message, strict=True):
+                logs[row] += each
+        return ForestSums(logs[-1], active, logs[:-1])
+
+    def mastery(self, sums: ForestSums, weights: Floats) -> Floats:
+        """[people, problems]: the chance of knowing each, with `weights` as [people, priors]."""
+        known = np.repeat(self._knowing[:, None], len(weights), axis=1)
+        known[sums.problems] = sums.knowing
+        mastery: Floats = np.einsum("qpa,pa->pq", self._handed_down(known), weights)
+        return mastery.clip(max=1)
+
+    def sample(self, rng: np.random.Generator) -> Bools:
+        """[priors, problems]: one state drawn from each prior."""
+        drawn = (rng.random(self._knowing.shape) < self._knowing).astype(np.float64)
+        return self._handed_down(drawn).T > 0
+
+    def _handed_down(self, chances: Floats) -> Floats:
+        """Turn chances given the parent into plain chances, in place."""
+        for level in self._levels[1:]:
+            chances[level] *= chances[self.parent[level]]
+        return chances
+
+    def _with_ancestors(self, problems: Indices) -> Indices:
+        """These problems and all that they rest on, the longest first."""
+        marked = np.zeros(len(self.parent), dtype=np.bool_)
+        marked[problems] = True
+        for level in self._levels[:0:-1]:
+            marked[self.parent[level[marked[level]]]] = True
+        return np.concatenate([level[marked[level]] for level in self._levels[::-1]])

@@ -1,0 +1,37 @@
+"""How the people of a calibration divide into samples, and how the reference pools its own."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from app.inference.arrays import Floats, Indices
+from app.models.family import Trails
+
+
+class SampleLayout(NamedTuple):
+    sizes: Indices
+    """[samples]: how many people each has."""
+    references: int
+    """So many samples, from the first, make up the reference together."""
+
+    @classmethod
+    def of(cls, samples: Sequence[Trails], references: int) -> "SampleLayout":
+        return cls(np.array([len(sample) for sample in samples]), references)
+
+    @property
+    def sample_of(self) -> Indices:
+        """[people]: the sample that each belongs to."""
+        return np.repeat(np.arange(len(self.sizes)), self.sizes)
+
+    def pooled(self, means: Floats, deviations: Floats) -> tuple[float, float]:
+        """The mean and standard deviation of everyone in the reference."""
+        own = slice(self.references)
+        shares = self.sizes[own] / self.sizes[own].sum()
+        mean = float(shares @ means[own])
+        return mean, float(np.sqrt(shares @ (deviations[own] ** 2 + (means[own] - mean) ** 2)))
+
+    def spread(self, means: Floats) -> float:
+        """How far a sample's mean lies from the reference's 0, and at least its sampling error."""
+        own = slice(self.references)
+        return float(np.sqrt(max((means[own] ** 2).mean(), 1 / self.sizes[own].sum())))

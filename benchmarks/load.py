@@ -1,8 +1,8 @@
-"""Moves under load, over loopback, against one `towerpath serve` worker on each database.
+"""Moves under load, over loopback, against `towerpath serve`.
 
-Latency: 200 simulated patients, spread over all stages of a test, each move every two seconds
-and hold a long poll as their device would. A move is timed from when it was due. The run is
-repeated with a million moves stored, in copies of one assessment's log and result.
+Latency: 1,000 simulated patients, spread over all stages of a test, each move every two seconds
+and hold a long poll as their device would. A move is timed from when it was due. With `--stored`,
+the database first gets that many moves, in copies of one assessment's log and result.
 
 Throughput: 16 connections send mid-trial moves as fast as they are answered, by turns to
 Towerpath and to a bare endpoint that inserts one row in one transaction.
@@ -24,15 +24,15 @@ from app.clinic import assessments
 from app.clinic.store.database import new_id
 from app.protocols import library
 from app.research.simulation.playing import SimulatedPatient
+from app.web.server import allow_many_connections
 from benchmarks.support.clinics import copy_assessment, new_patients, on_each_database, settle
 from benchmarks.support.tables import print_table
 from benchmarks.support.wire import Connection
 from tests.support.records import played, put_back
 from tests.support.servers import ServerProcess
 
-PATIENTS, PACE_SECONDS, STAGES = 200, 2, 10
+PACE_SECONDS, STAGES = 2, 20
 CONNECTIONS, ROUNDS, MOVES_PER_ROUND = 16, 5, 60
-STORED_MOVES = 1_000_000
 
 
 def simulated(clinic, protocol, seed, **limit):
@@ -40,7 +40,7 @@ def simulated(clinic, protocol, seed, **limit):
     return played(clinic.db, clinic.caller, None, protocol.name, mover, **limit)
 
 
-def at_all_stages(clinic, protocol, length):
+def at_all_stages(clinic, protocol, length, patients):
     """Assessments under way, which are from none to nearly all of `length` moves in."""
     ids = []
     for stage in range(STAGES):
@@ -48,15 +48,16 @@ def at_all_stages(clinic, protocol, length):
         while not assessments.view(clinic.db, clinic.caller, id).trial:
             id = simulated(clinic, protocol, seed=0, moves=random.randrange(length))
         ids += copy_assessment(
-            clinic.db, id, new_patients(clinic.db, clinic.caller, PATIENTS // STAGES)
+            clinic.db, id, new_patients(clinic.db, clinic.caller, patients // STAGES)
         )
     return ids
 
 
-async def take_tests(clinic, url, protocol, id, due, end):
+async def take_tests(clinic, url, protocol, id, mover, due, end):
     """One patient's latencies. Whoever finishes a test starts another."""
-    mover, latencies = SimulatedPatient(protocol, seed=int(id[:8], 16)), []
+    latencies = []
     async with Connection(url, clinic.token) as server, Connection(url, clinic.token) as device:
+        await asyncio.sleep(due - 2 * PACE_SECONDS - time.monotonic())
         view = View(**await server.call(f"/assessments/{id}"))
 
         async def listen():
@@ -83,18 +84,33 @@ async def take_tests(clinic, url, protocol, id, due, end):
 
 
 async def latency(clinic, server, protocol, ids, seconds):
-    begin, chance = time.monotonic() + 1 + PACE_SECONDS, random.Random(1)
+    movers = [SimulatedPatient(protocol, seed) for seed in range(len(ids))]
+    gc.freeze()  # This process's own pauses would count against the server.
+    begin, chance = time.monotonic() + 2 + 2 * PACE_SECONDS, random.Random(1)
     dues = [begin + chance.uniform(0, PACE_SECONDS) for _ in ids]
     tests = [
-        take_tests(clinic, server.url, protocol, id, due, begin + seconds)
-        for id, due in zip(ids, dues, strict=True)
+        take_tests(clinic, server.url, protocol, *patient, begin + seconds)
+        for patient in zip(ids, movers, dues, strict=True)
     ]
+    cpu, own_cpu = cpu_seconds(server), time.process_time()
     outcomes = await asyncio.gather(*tests, return_exceptions=True)
     times = [ms for outcome in outcomes if isinstance(outcome, list) for ms in outcome]
     errors = [outcome for outcome in outcomes if not isinstance(outcome, list)]
-    megabytes = psutil.Process(server.process.pid).memory_info().rss / 1e6
-    figures = [*np.percentile(times, [50, 99, 100]), megabytes]
-    return [len(times), *(f"{x:.0f}" for x in figures), f"{len(errors)} {errors[:1] or ''}"]
+    cpu, own_cpu = cpu_seconds(server) - cpu, time.process_time() - own_cpu
+    megabytes = max(each.memory_info().rss for each in serving_processes(server)) / 1e6
+    figures = [f"{x:.0f}" for x in (*np.percentile(times, [50, 99, 100]), megabytes)]
+    costs = [f"{1000 * spent / len(times):.2f}" for spent in (cpu, own_cpu)]
+    return [len(times), *figures, *costs, f"{len(errors)} {errors[:1] or ''}"]
+
+
+def serving_processes(server):
+    """A process for jobs has a lower priority, and is left out."""
+    first = psutil.Process(server.process.pid)
+    return [each for each in (first, *first.children()) if each.nice() == first.nice()]
+
+
+def cpu_seconds(server):
+    return sum(sum(each.cpu_times()[:2]) for each in serving_processes(server))
 
 
 async def burst(clinic, server, ids, first_seq):
@@ -105,10 +121,10 @@ async def burst(clinic, server, ids, first_seq):
             for seq in range(first_seq, first_seq + MOVES_PER_ROUND):
                 await connection.call(f"/assessments/{id}/moves", put_back(seq))
 
-    worker, moves = psutil.Process(server.process.pid), len(ids) * MOVES_PER_ROUND
-    began, cpu = time.monotonic(), sum(worker.cpu_times())
+    moves = len(ids) * MOVES_PER_ROUND
+    began, cpu = time.monotonic(), cpu_seconds(server)
     await asyncio.gather(*map(send, ids))
-    return moves / (time.monotonic() - began), 1000 * (sum(worker.cpu_times()) - cpu) / moves
+    return moves / (time.monotonic() - began), 1000 * (cpu_seconds(server) - cpu) / moves
 
 
 def throughput(clinic, server, protocol):
@@ -128,26 +144,29 @@ def throughput(clinic, server, protocol):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--seconds", type=int, default=60, help="of each latency run")
+    parser.add_argument("--seconds", type=int, default=30, help="of the latency run")
+    parser.add_argument("--patients", type=int, default=1000)
+    parser.add_argument("--workers", default="1")
+    parser.add_argument("--stored", type=int, default=0)
     parser.add_argument("--protocol", default=library.DEFAULT)
+    parser.add_argument("--postgres", action="store_true", help="in place of SQLite")
     options = parser.parse_args()
     protocol = library.shipped(options.protocol)
+    allow_many_connections()
     latencies, throughputs = [], []
-    for clinic in on_each_database():
+    for clinic in on_each_database("PostgreSQL" if options.postgres else "SQLite"):
         whole = simulated(clinic, protocol, seed=0)
         length = len(assessments.moves(clinic.db, clinic.caller, whole))
-        with ServerProcess(clinic.settings) as server:
+        for _ in range(ceil(options.stored / length / 500)):
+            copy_assessment(clinic.db, whole, new_patients(clinic.db, clinic.caller, 500))
+        ids = at_all_stages(clinic, protocol, length, options.patients)
+        settle(clinic.db)
+        with ServerProcess(clinic.settings, "app", "serve", "--workers", options.workers) as server:
             throughputs.append([clinic.database, *throughput(clinic, server, protocol)])
-            for stored in (0, STORED_MOVES):
-                for _ in range(ceil(stored / length / 500)):
-                    copy_assessment(clinic.db, whole, new_patients(clinic.db, clinic.caller, 500))
-                ids = at_all_stages(clinic, protocol, length)
-                settle(clinic.db)
-                gc.freeze()  # This process's own pauses would count against the server.
-                figures = asyncio.run(latency(clinic, server, protocol, ids, options.seconds))
-                latencies.append([clinic.database, f"{stored:,}", *figures])
-    columns = ["moves timed", "p50 ms", "p99 ms", "max ms", "worker MB", "errors"]
-    print_table(["database", "moves stored before", *columns], latencies)
+            figures = asyncio.run(latency(clinic, server, protocol, ids, options.seconds))
+            latencies.append([clinic.database, len(ids), *figures])
+    columns = ["moves timed", "p50 ms", "p99 ms", "max ms", "worker MB", "CPU ms per move"]
+    print_table(["database", "patients", *columns, "the patients' own", "errors"], latencies)
     columns = ["moves/s", "bare/s", "bare is faster by", "CPU ms per move", "bare CPU ms"]
     print_table(["database", *columns], throughputs)
 

@@ -1,6 +1,6 @@
 """Where an assessment stands. This is the only code that applies an event to a board."""
 
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 from pydantic import BaseModel
 
@@ -47,6 +47,10 @@ class Progress(BaseModel):
     time_ms: int = 0
     lift_ms: int | None = None
     """The patient was holding a ball since then when they changed device."""
+
+    # A replay sets fields at every event, and Pydantic's own way to set one is ten times slower.
+    if not TYPE_CHECKING:
+        __setattr__ = object.__setattr__
 
     def after(self, *events: Event) -> "Progress":
         """Return the progress after these events, and leave this one as it is."""

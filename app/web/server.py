@@ -33,6 +33,7 @@ from app.paths import STATIC
 from app.settings import Settings
 from app.web.openapi import Application
 from app.web.runtime import jobs, logs
+from app.web.runtime.write_queue import WriteQueue
 from app.web.security import network
 from app.web.security.gate import Gate
 from app.web.security.headers import SecurityHeaders
@@ -81,10 +82,11 @@ def create_app(settings: Settings) -> FastAPI:
 
 @asynccontextmanager
 async def _lifespan(app: FastAPI) -> AsyncIterator[None]:
-    # These threads store moves. More would only fight over the interpreter.
+    # These threads choose problems. More would only fight over the interpreter.
     asyncio.get_running_loop().set_default_executor(ThreadPoolExecutor(3))
     jobs.configure(app.state.settings)
     with closing(Database.open(app.state.settings)) as app.state.db, ExitStack() as stack:
+        app.state.writes = WriteQueue(app.state.db, stack.enter_context(ThreadPoolExecutor(1)))
         if getattr(app.state, "does_chores", False):
             from app.web.runtime.chores import chores_running
 
@@ -246,6 +248,7 @@ def _start_worker(settings: Settings) -> ASGIApp:
 
     app = create_app(settings)
     app.state.does_chores = True
+    allow_many_connections()
     # The matrices are small, and idle BLAS threads spin on the cores that other moves need.
     threadpool_limits(1)
     # A move gives up the interpreter at each query, and would wait 5 ms each time to get it back.
@@ -256,3 +259,14 @@ def _start_worker(settings: Settings) -> ASGIApp:
     # Even so one takes 40 ms with 200 devices connected, and it finds little that the others miss.
     gc.set_threshold(700, 10, 100)
     return app
+
+
+def allow_many_connections() -> None:
+    """Each device holds two, and by default a process may open only 256 or 1,024 files."""
+    if sys.platform != "win32":
+        import resource
+
+        soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+        wanted = 10_240 if hard == resource.RLIM_INFINITY else min(hard, 65_536)
+        with suppress(ValueError, OSError):
+            resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, wanted), hard))

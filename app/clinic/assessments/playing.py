@@ -1,6 +1,7 @@
 """Adding the moves of a device and the actions of an examiner to an assessment's log."""
 
 from collections.abc import Collection
+from functools import partial
 from typing import NamedTuple, NoReturn
 
 from sqlalchemy import Connection, bindparam, select
@@ -15,6 +16,7 @@ from app.clinic.assessments import clocks
 from app.clinic.assessments.state import State, events_of, load, save
 from app.clinic.store.database import Database
 from app.clinic.store.tables.records import assessments, events
+from app.clinic.store.writes import SlowWork, Write, carry_out
 from app.errors import Conflict
 from app.puzzles.towers import Tower
 
@@ -60,16 +62,19 @@ def language(db: Database, caller: Caller, id: str) -> str:
 
 def submit(db: Database, who: Who, id: str, event: DeviceEvent) -> View:
     """Store a device's event, and return once it is committed. A repeat changes nothing."""
-    return _append(db, who, _PLAYERS, id, event)
+    return carry_out(db, submitting(who, id, event))
+
+
+def submitting(who: Who, id: str, event: DeviceEvent) -> Write[View]:
+    return partial(_append, who, _PLAYERS, id, event)
 
 
 def examine(db: Database, caller: Caller, id: str, event: ExaminerEvent) -> View:
-    return _append(db, caller, ("clinician",), id, event)
+    return carry_out(db, partial(_append, caller, ("clinician",), id, event))
 
 
-def report_clock(db: Database, who: Who, id: str, reading: clocks.ClockReading) -> None:
-    with db.write() as conn:
-        clocks.keep(conn, load(conn, _caller(conn, who, _PLAYERS), id), reading)
+def reporting_clock(who: Who, id: str, reading: clocks.ClockReading) -> Write[None]:
+    return lambda conn: clocks.keep(conn, load(conn, _caller(conn, who, _PLAYERS), id), reading)
 
 
 def join_device(conn: Connection, caller: Caller, id: str, given: Given, device: str) -> None:
@@ -107,33 +112,28 @@ def _interrupt() -> NoReturn:
 
 
 def _append(
-    db: Database, who: Who, roles: tuple[Role, ...], id: str, event: DeviceEvent | ExaminerEvent
-) -> View:
+    who: Who, roles: tuple[Role, ...], id: str, event: DeviceEvent | ExaminerEvent, conn: Connection
+) -> View | SlowWork[View]:
     """Append the event, and start over whenever another request has added to the log."""
-    while True:
-        with db.write() as conn:
-            caller = _caller(conn, who, roles)
-            state = load(conn, caller, id)
-            if isinstance(event, DeviceEvent) and event.seq < state.progress.next_seq:
-                _require_same(conn, state, event)
-                return view_of(id, state.protocol, state.progress)
-            shown_ms = (
-                None if isinstance(event, DeviceEvent) else clocks.current(conn, state).time_ms
-            )
-            given = state.protocol, state.setup, state.progress, event
-            try:
-                step = advance(*given, _interrupt)
-            except _NeedsInference:
-                log = events_of(conn, id)[: state.progress.version]
-            else:
-                if _store(conn, caller, state, step):
-                    break
-                continue
-        step = advance(*given, log.copy, shown_ms)
-        with db.write() as conn:
-            if _store(conn, caller, state, step):
-                break
-    return view_of(id, state.protocol, step.progress)
+    caller = _caller(conn, who, roles)
+    state = load(conn, caller, id)
+    if isinstance(event, DeviceEvent) and event.seq < state.progress.next_seq:
+        _require_same(conn, state, event)
+        return view_of(id, state.protocol, state.progress)
+
+    def store(step: Advance, conn: Connection) -> View | SlowWork[View]:
+        if _store(conn, caller, state, step):
+            return view_of(id, state.protocol, step.progress)
+        return _append(who, roles, id, event, conn)
+
+    given = state.protocol, state.setup, state.progress, event
+    try:
+        step = advance(*given, _interrupt)
+    except _NeedsInference:
+        shown_ms = None if isinstance(event, DeviceEvent) else clocks.current(conn, state).time_ms
+        log = events_of(conn, id)[: state.progress.version]
+        return SlowWork(lambda: partial(store, advance(*given, log.copy, shown_ms)))
+    return store(step, conn)
 
 
 def _store(conn: Connection, caller: Caller, state: State, step: Advance) -> bool:

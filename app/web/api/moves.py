@@ -12,12 +12,18 @@ from app.assessment.events import ExaminerEvent, Gap, GiveUp, Hint, Move, TimeUp
 from app.assessment.view import View
 from app.clinic import assessments
 from app.clinic.assessments.clocks import ClockReading
-from app.clinic.assessments.playing import report_clock
+from app.clinic.assessments.playing import reporting_clock, submitting
 from app.clinic.fields import Items
 from app.web.dependencies import Db, Presented, SignedIn, credential_of
 from app.web.runtime import live
+from app.web.runtime.write_queue import WriteQueue
 
 router = APIRouter(prefix="/assessments", tags=["Playing"], lifespan=live.lifespan)
+
+
+def _writes(request: Request) -> WriteQueue:
+    writes: WriteQueue = request.app.state.writes
+    return writes
 
 
 @router.post("/{id}/moves", summary="Make a move")
@@ -32,8 +38,7 @@ async def post_move(request: Request, id: str, move: Move) -> View:
       connection. Another move under a used `seq`, or a `seq` beyond `next_seq`, is a 409.
     """
     # No dependencies here: every move would pay for resolving them.
-    db, credential = request.app.state.db, credential_of(request)
-    return await to_thread(assessments.submit, db, credential, id, move)
+    return await _writes(request).carry_out(submitting(credential_of(request), id, move))
 
 
 @router.get("/{id}/moves", summary="List the moves", response_model_exclude_defaults=True)
@@ -44,7 +49,7 @@ def list_moves(db: Db, caller: SignedIn, id: str) -> Items[Move]:
 
 @router.post("/{id}/events", summary="Give up a problem, or record a gap or a hint")
 async def post_event(
-    db: Db,
+    request: Request,
     credential: Presented,
     id: str,
     event: Annotated[Gap | Hint | GiveUp | TimeUp, Body(discriminator="kind")],
@@ -54,17 +59,17 @@ async def post_event(
     `give_up` is accepted at any time, and `time_up` from the trial's `time_limit_ms` on. Both end
     the trial as a failure, and are answered with the next trial.
     """
-    return await to_thread(assessments.submit, db, credential, id, event)
+    return await _writes(request).carry_out(submitting(credential, id, event))
 
 
 @router.put("/{id}/clock", status_code=204, summary="Report the trial's clock")
-async def put_clock(db: Db, credential: Presented, id: str, reading: ClockReading) -> None:
+async def put_clock(request: Request, id: str, reading: ClockReading) -> None:
     """A device may say every few seconds how long a patient has been looking at the trial.
 
     That time is kept if the examiner ends the trial, and another device goes on from it.
     A reading takes no `seq`, and replaces the one before it.
     """
-    await to_thread(report_clock, db, credential, id, reading)
+    await _writes(request).carry_out(reporting_clock(credential_of(request), id, reading))
 
 
 @router.post("/{id}/actions", summary="Pause, resume, end a problem, note or stop")

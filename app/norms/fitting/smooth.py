@@ -159,7 +159,7 @@ class _Search:
     def _least_squares(self, choice: _Choice, design: Design, near: _Candidate | None) -> Numbers:
         """Returns coefficients that come close to an earlier fit, or else to the scores."""
         targets = np.zeros((len(PARAMETERS), len(self.scores)))
-        targets[0] = choice.ruler.units(self.scores)
+        targets[0] = _tamed(choice.ruler.units(self.scores))
         if near:
             targets = near.maximum.parameters
         ends, parts = np.cumsum(design.widths), []
@@ -230,6 +230,13 @@ def _rounded(values: Numbers, digits: int) -> tuple[float, ...]:
     return tuple(float(f"{value:.{digits}g}") for value in values)
 
 
+def _tamed(values: Numbers) -> Numbers:
+    """Pulls wild values in, so that they do not spoil a first guess."""
+    low, high = np.quantile(np.unique(values), [0.1, 0.9], method="nearest")
+    tamed: Numbers = np.clip(values, 2 * low - high, 2 * high - low)
+    return tamed
+
+
 def _rulers(scores: Numbers, people: People, axes: dict[Variable, Axis]) -> list[Ruler]:
     """Returns the plain ruler, and a logarithmic one for positive scores with a long upper tail."""
     values, counts = np.unique(scores, return_counts=True)
@@ -242,7 +249,7 @@ def _rulers(scores: Numbers, people: People, axes: dict[Variable, Axis]) -> list
     )
     rulers = []
     for logarithmic in (False, True):
-        units = np.log(scores) if logarithmic else scores
+        units = _tamed(np.log(scores) if logarithmic else scores)
         residuals = units - trend @ np.linalg.lstsq(trend, units)[0]
         rulers.append(
             Ruler(

@@ -10,7 +10,7 @@ from app.norms.kinds.tables import Band
 from app.norms.reading.bands import is_span, span_of
 from app.norms.reading.headings import aliases_of, sex_in
 from app.sheets.numbers import is_missing
-from app.sheets.reading import Layout, MissingColumns, Row, column_name, read_sheet
+from app.sheets.reading import Layout, Row, UnclearColumns, column_name, read_sheet
 
 _ALIASES = aliases_of(
     {
@@ -65,7 +65,9 @@ def entries_of(data: bytes) -> list[Entry]:
     keys = ("age", "age_from", "education", "education_from", "percentile", "mean", "mean_sd")
     try:
         first = read_sheet(data, *map(_layout, keys))
-    except MissingColumns:
+    except UnclearColumns as error:
+        if error.layout.required[0] in error.layout.columns(error.header):
+            raise  # The column is there twice.
         raise InvalidInput(
             "No header was found. It needs a column headed Age, Education or Percentile."
         ) from None

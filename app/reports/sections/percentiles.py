@@ -178,7 +178,7 @@ def _rank(words: Words, percentile: float) -> str:
     if not 1 <= percentile <= 99:
         return "<1" if percentile < 1 else ">99"
     # A decimal keeps a score just under the 5th percentile from being read as at it.
-    whole = 10 <= percentile <= 90 or round(percentile, 1).is_integer()
+    whole = 10 <= percentile <= 90 or round(percentile, 1) % 1 == 0
     return words.number(percentile, 0 if whole else 1)
 
 

@@ -90,7 +90,7 @@ def test_the_bundle_holds_the_patient_the_measures_and_the_pdf(db, clinician, ap
     [person], [report] = resources(data, "Patient"), resources(data, "DiagnosticReport")
     assert (person["identifier"][0]["value"], person["birthDate"]) == ("007", "1950-03-04")
     found = observations(data)
-    ability = [found["ability"], *found["ability"]["component"]]
+    ability = [found["ability"], *found["ability"]["component"][:2]]
     assert [each["valueQuantity"]["value"] for each in ability] == pytest.approx(
         [result.ability.estimate, result.ability.low, result.ability.high], abs=0.005
     )

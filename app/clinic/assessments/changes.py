@@ -13,7 +13,7 @@ from app.clinic.store.tables.access import audit_log
 from app.clinic.store.tables.records import assessments
 
 # The audit trail notes each of these in the transaction that makes the change.
-_CHANGING_ACTIONS = ("assessment.comment", "device.hand_over", "device.pair")
+_CHANGING_ACTIONS = ("assessment.comment", "assessment.correct", "device.hand_over", "device.pair")
 _SIGNING_ACTIONS = ("report.sign", "report.amend")
 # A change is dated a moment before it is committed, and only then can it be seen.
 _OVERLAP = timedelta(minutes=1)

@@ -94,7 +94,7 @@ def sign(
         raise Conflict("The report has changed since you opened it. Read it again, then sign.")
     _require_reason(signature, earlier)
     report = as_signed(draft.content, caller, signature)
-    resources = resources_of(full, caller, report, signature, simulated)
+    resources = resources_of(db, caller, full, report, signature, simulated)
     if earlier:
         resources = succeeding(resources, signatures.latest_resources(db, caller, id))
     copy = SignedCopy(signature, pdf_of(report, request.paper), resources)

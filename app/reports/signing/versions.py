@@ -76,7 +76,7 @@ def draft_bundle(
     report = draft_of(db, caller, full, options, simulated).report
     # A voiding withdraws what was signed, even if the patient's details were corrected since.
     resources = signatures.latest_resources(db, caller, id) if full.record.voided_at else []
-    resources = resources or resources_of(full, caller, report, None, simulated)
+    resources = resources or resources_of(db, caller, full, report, None, simulated)
     if full.record.voided_at:
         resources = voided(resources)
     return bundle_with(db, caller, resources, pdf_of(report, options.paper))

@@ -43,7 +43,8 @@ def sign(
     except (InvalidInput, Conflict) as error:
         request.state.refused_signature = typed | {"error": str(error)}
         response = report_page(request, db, caller, settings, id, language, appendix)
-        response.status_code = error.status if response.status_code == 200 else response.status_code
+        if response.status_code == 200:  # A training run leads on to its own page.
+            response.status_code = error.status
         return response
     done = "The report is signed." if signature.version == 1 else "The amendment is signed."
     return redirect(f"/assessments/{id}/report", done)

@@ -3,10 +3,12 @@
 No LOINC or SNOMED CT code is claimed for these measures: they are coded in Towerpath's own system.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from app.clinic.assessments import FullRecord
+from app.norms.choosing import ScorePercentile
+from app.norms.placing import Placement
 from app.reports.formats.fhir.elements import CODE_SYSTEM, Resource, narrative, resource
 from app.reports.sections.flags import FLAGS
 from app.reports.sections.measures import allows_excess_moves
@@ -54,6 +56,9 @@ MEASURES = {
     ),
     "points": FhirMeasure("Krikorian's points", "points", "{score}", ("maximum-points",)),
     "maximum-points": FhirMeasure("Highest possible points", "points", "{score}"),
+    "percentile": FhirMeasure("Percentile", "%", "%"),
+    "percentile-low": FhirMeasure("Lower end of the percentile's 90% interval", "%", "%"),
+    "percentile-high": FhirMeasure("Upper end of the percentile's 90% interval", "%", "%"),
 }
 _PARTS = {part for measure in MEASURES.values() for part in measure.parts}
 
@@ -62,16 +67,21 @@ def code_of(observation: Resource) -> str:
     return str(observation["code"]["coding"][0]["code"])
 
 
-def observations_of(full: FullRecord) -> Iterator[Resource]:
+def observations_of(full: FullRecord, percentiles: Iterable[ScorePercentile]) -> Iterator[Resource]:
     """The caller adds what they share with the report: the status, the subject and the time."""
     record, result = full.record, full.result
     if not result.measured:
         return
     values = _values(full)
-    notes = [f"{FLAGS[flag].title}. {FLAGS[flag].meaning}" for flag in result.flags]
+    placed = {each.score.replace("_", "-"): each for each in percentiles}
+    flags = [f"{FLAGS[flag].title}. {FLAGS[flag].meaning}" for flag in result.flags]
     for code in (code for code in values if code not in _PARTS):
         found = _valued(code, values[code])
         parts = [_valued(part, values[part]) for part in MEASURES[code].parts]
+        notes = flags
+        if (entry := placed.get(code)) and entry.placement and "chance_level" not in result.flags:
+            parts += _percentiles(entry.placement)
+            notes = [f"The percentile is in the norm set “{entry.norm_set.name}”.", *flags]
         yield resource(
             "Observation",
             f"{record.id}/{code}",
@@ -108,6 +118,24 @@ def _valued(code: str, value: float) -> Resource:
     }
 
 
+def _percentiles(placement: Placement) -> list[Resource]:
+    """As in the report, the extremes and what lies past a published table are given as bounds."""
+    past = {"below": "<", "above": ">", None: None}[placement.beyond]
+    ranks = {
+        "percentile": (placement.percentile, past),
+        "percentile-low": (placement.low, None),
+        "percentile-high": (placement.high, None),
+    }
+    parts = []
+    for code, (rank, bound) in ranks.items():
+        part = _valued(code, min(max(round(rank, 1), 1), 99))
+        if comparator := "<" if rank < 1 else ">" if rank > 99 else bound:
+            part["valueQuantity"]["comparator"] = comparator
+        parts.append(part)
+    return parts
+
+
 def _in_words(valued: Resource) -> str:
     quantity = valued["valueQuantity"]
-    return f"{valued['code']['text']}: {quantity['value']} {quantity['unit']}."
+    amount = f"{quantity.get('comparator', '')}{quantity['value']}"
+    return f"{valued['code']['text']}: {amount} {quantity['unit']}."

@@ -7,7 +7,9 @@ from datetime import datetime
 
 from app.clinic.access.caller import Caller
 from app.clinic.assessments import FullRecord
+from app.clinic.norms.percentiles import placements
 from app.clinic.signing.copies import Signature
+from app.clinic.store.database import Database
 from app.reports.document import Paragraph, Remark, Report, Terms, Typed
 from app.reports.formats.fhir.elements import (
     CODE_SYSTEM,
@@ -27,7 +29,12 @@ _VOIDED = "The assessment was voided. Its findings are withdrawn and must not be
 
 
 def resources_of(
-    full: FullRecord, caller: Caller, report: Report, signature: Signature | None, simulated: bool
+    db: Database,
+    caller: Caller,
+    full: FullRecord,
+    report: Report,
+    signature: Signature | None,
+    simulated: bool,
 ) -> list[Resource]:
     """The Patient comes first and the DiagnosticReport last. The PDF is attached later."""
     record = full.record
@@ -41,7 +48,8 @@ def resources_of(
         "performer": [*examiner, {"type": "Organization", "display": caller.clinic_name}],
     }
     observed = {"status": status if signature else "preliminary"}
-    observations = [each | observed | shared for each in observations_of(full)]
+    measured = observations_of(full, placements(db, caller, full))
+    observations = [each | observed | shared for each in measured]
     told = report.conclusion or [
         f"{notice.title}. {notice.text}" for notice in report.notices if notice.text
     ]

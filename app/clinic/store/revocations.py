@@ -32,6 +32,7 @@ LASTING: dict[str, tuple[str, ...]] = {
     "studies": ("recruiting",),
     "schedules": (),
     "clinic_protocols": (),
+    "norm_sets": (),
 }
 """A deletion from these tables outlasts a restore, and so does a change to the named columns."""
 

@@ -1,5 +1,6 @@
 """The protocols that a clinic can give, and the copies that its assessments pin."""
 
+import re
 from datetime import datetime
 from typing import Any
 
@@ -17,11 +18,13 @@ from app.clinic.store.tables.records import assessments, clinic_protocols, proto
 from app.errors import Conflict, NotFound, TooLarge
 from app.job_progress import step
 from app.protocols import library
+from app.protocols.files import versions_of
 from app.protocols.schema import Protocol
 
 MOST_GOALS_TIMES_BOARDS = 500_000
 """A model holds every board's distance from each goal, at about 120 bytes each."""
 
+_STATES_A_LENGTH = re.compile(r"\d+ to \d+ problems")
 _MOST_IN_MEMORY = 16
 _in_memory: dict[str, Protocol] = {}
 """They are kept by their digest, so an entry can never go stale."""
@@ -43,7 +46,22 @@ def available(db: Database, caller: Caller) -> list[Offer]:
     with db.read() as conn:
         own = [Offer(**row) for row in conn.execute(query).mappings()]
     names = [name for name in library.shipped_names() if name not in {offer.name for offer in own}]
-    return [*(_offer(library.shipped(name), None) for name in names), *own]
+    offers = [_offer(library.shipped(name), None) for name in names]
+    oldest_first = sorted(own, key=lambda offer: str(offer.uploaded_at))
+    for offer in oldest_first:
+        _drop_borrowed_words(offer, offers)
+        offers.append(offer)
+    return [*offers[: len(names)], *own]
+
+
+def _drop_borrowed_words(copy: Offer, originals: list[Offer]) -> None:
+    """An edited copy must not pass for its original, nor promise the original's length."""
+    if any(copy.title == original.title for original in originals):
+        copy.title = ""
+        if _STATES_A_LENGTH.search(copy.description):
+            copy.description = ""
+    if any(copy.description == original.description for original in originals):
+        copy.description = ""
 
 
 def get(db: Database, caller: Caller, name: str, version: str | None = None) -> Protocol:
@@ -51,11 +69,12 @@ def get(db: Database, caller: Caller, name: str, version: str | None = None) -> 
     caller.require("clinician", "researcher")
     if version is None:
         return _current(db, caller, name)
-    used = {"clinic_id": caller.clinic_id, "protocol": name, "protocol_version": version}
+    # The version alone decides, since a name may have had spaces that a file has since lost.
+    used = {"clinic_id": caller.clinic_id, "protocol_version": version}
     with db.read() as conn:
         if conn.scalar(select(assessments.c.id).filter_by(**used).limit(1)):
             return pinned(conn, version)
-    if (current := _current(db, caller, name)).version != version:
+    if version not in versions_of(current := _current(db, caller, name)):
         raise NotFound("The clinic has never given that version of the protocol.")
     return current
 
@@ -101,7 +120,9 @@ def upload(db: Database, caller: Caller, data: bytes, replace: bool = False) -> 
             f"The protocol has {goals:,} goals among {boards:,} states. On a server, the one "
             f"times the other may be at most {MOST_GOALS_TIMES_BOARDS:,}."
         )
-    return add(db, caller, library.parse(data), replace)
+    # The stored copy has its defaults spelt out, so that no later release can change them.
+    named = outline.model_copy(update={"name": " ".join(outline.name.split())})
+    return add(db, caller, library.parse(named.spelt_out()), replace)
 
 
 def remove(db: Database, caller: Caller, name: str) -> None:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
+from itertools import chain
 
 from threadpoolctl import threadpool_limits
 
@@ -11,6 +12,7 @@ from app.assessment.scoring import score
 from app.errors import InvalidInput, NotFound
 from app.job_progress import counted, step
 from app.protocols import library
+from app.protocols.files import versions_of
 from app.protocols.schema import Protocol
 from app.research.trails import Pending, Visit, pending_visits
 from app.sheets.encodings import Encoding
@@ -30,10 +32,11 @@ _ONLY_A_LOG_SHOWS: frozenset[Flag] = frozenset(
 
 def at_hand(others: Iterable[Protocol], name: str, version: str) -> Protocol:
     """Finds that version among these protocols, or else among the shipped ones."""
-    protocol = next((each for each in others if each.version == version), None)
-    if (protocol := protocol or library.shipped(name)).version != version:
-        raise NotFound(name)
-    return protocol
+    shipped = sorted(library.shipped_names(), key=lambda each: each != name)
+    for protocol in chain(others, map(library.shipped, shipped)):
+        if protocol.version == version or version in versions_of(protocol):
+            return protocol
+    raise NotFound(name)
 
 
 _SHIPPED: Lookup = partial(at_hand, ())

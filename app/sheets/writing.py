@@ -5,13 +5,14 @@ Text stays text: no spreadsheet runs a cell as a formula or takes a code for a n
 
 import csv
 import io
+import pickle
 import tempfile
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import chain
-from pathlib import Path
-from typing import Any, Literal, NamedTuple
+from contextlib import ExitStack
+from itertools import chain, islice
+from typing import IO, Any, Literal, NamedTuple
 
-from app.errors import TooLarge
+from app.errors import InvalidInput, TooLarge
 from app.sheets.reading import needs_apostrophe
 
 Cell = str | int | float | None
@@ -20,6 +21,7 @@ Format = Literal["xlsx", "csv", "csv-semicolon"]
 XLSX_ROWS = 1_048_576
 XLSX_CELL_CHARACTERS = 32_767
 _PIECE = 1 << 18
+_ROWS_A_BATCH = 200
 
 
 class Tab(NamedTuple):
@@ -33,7 +35,9 @@ class Tab(NamedTuple):
 def write_table(tab: Tab, rows: Iterable[Sequence[Cell]], format: Format) -> Iterator[bytes]:
     """Writes a file that holds one table."""
     if format == "xlsx":
-        return write_workbook([tab], ((tab.name, [row]) for row in rows))
+        rest = iter(rows)
+        batches = iter(lambda: list(islice(rest, _ROWS_A_BATCH)), [])
+        return write_workbook([tab], ((tab.name, batch) for batch in batches))
     return _csv(chain([tab.header], rows), semicolons=format == "csv-semicolon")
 
 
@@ -41,18 +45,39 @@ def write_workbook(
     tabs: Sequence[Tab], batches: Iterable[tuple[str, Sequence[Sequence[Cell]]]]
 ) -> Iterator[bytes]:
     """Writes an xlsx file. A batch names a tab and holds rows that must stay on one worksheet."""
-    from xlsxwriter import Workbook
+    from rustpy_xlsxwriter import Format as CellFormat
+    from rustpy_xlsxwriter import write_worksheets
 
-    # Rows go to disk as they come, into a folder that only this system account can enter.
-    with tempfile.TemporaryDirectory(prefix="towerpath-") as folder:
-        path = Path(folder, "book.xlsx")
-        book = Workbook(path, {"constant_memory": True, "tmpdir": folder, "use_zip64": True})
-        writers = {tab.name: _TabWriter(book, tab) for tab in tabs}
+    # The library writes one worksheet after another, so rows wait on disk for their turn.
+    with ExitStack() as files:
+
+        def new_file() -> IO[bytes]:
+            return files.enter_context(tempfile.TemporaryFile(prefix="towerpath-"))
+
+        parts = {tab.name: [_Worksheet(tab, new_file())] for tab in tabs}
         for name, rows in batches:
-            writers[name].extend(rows)
-        book.close()
-        with path.open("rb") as file:
-            yield from iter(lambda: file.read(_PIECE), b"")
+            last = parts[name][-1]
+            if last.height + len(rows) > XLSX_ROWS:
+                parts[name].append(last := _Worksheet(last.tab, new_file()))
+            last.extend(rows)
+        sheets = {
+            f"{name} {number}" if number > 1 else name: sheet
+            for name, some in parts.items()
+            for number, sheet in enumerate(some, 1)
+        }
+        text = CellFormat().set_num_format("@")
+        write_worksheets(
+            [(title, sheet.records()) for title, sheet in sheets.items()],
+            book := new_file(),
+            bold_headers=True,
+            freeze_panes={"general": {"row": 1, "col": 1}},
+            column_widths={title: sheet.widths for title, sheet in sheets.items()},
+            column_formats={
+                title: dict.fromkeys(sheet.text_columns, text) for title, sheet in sheets.items()
+            },
+        )
+        book.seek(0)
+        yield from iter(lambda: book.read(_PIECE), b"")
 
 
 def _csv(rows: Iterable[Sequence[Cell]], semicolons: bool) -> Iterator[bytes]:
@@ -73,37 +98,39 @@ def _csv(rows: Iterable[Sequence[Cell]], semicolons: bool) -> Iterator[bytes]:
     yield buffer.getvalue().encode()
 
 
-class _TabWriter:
-    """Writes one table, and goes on in a further worksheet when one is full."""
+class _Worksheet:
+    """This keeps the rows of one worksheet in a temporary file."""
 
-    def __init__(self, book: Any, tab: Tab) -> None:
-        self._book, self._tab = book, tab
-        self._text = book.add_format({"num_format": "@"})
-        self._parts = 0
-        self._begin()
-
-    def _begin(self) -> None:
-        name, header, widths = self._tab
-        self._parts += 1
-        self._sheet = self._book.add_worksheet(f"{name} {self._parts}" if self._parts > 1 else name)
-        self._sheet.freeze_panes(1, 1)
-        for place, width in enumerate(widths or [max(len(text) + 3, 11) for text in header]):
-            self._sheet.set_column(place, place, width)
-        bold = self._book.add_format({"bold": True})
-        for place, heading in enumerate(header):
-            self._sheet.write_string(0, place, heading, bold)
-        self._row = 1
+    def __init__(self, tab: Tab, file: IO[bytes]) -> None:
+        if len(set(tab.header)) < len(tab.header):
+            raise InvalidInput(f"Two columns of {tab.name} have the same heading. Choose CSV.")
+        self.tab, self.height = tab, 1
+        self.widths: list[float] = [*(tab.widths or (max(len(h) + 3, 11) for h in tab.header))]
+        self.text_columns: list[str] = []
+        self._file, self._batches = file, 0
 
     def extend(self, rows: Sequence[Sequence[Cell]]) -> None:
-        if self._row + len(rows) > XLSX_ROWS:
-            self._begin()
-        for number, row in enumerate(rows, self._row):
-            for place, cell in enumerate(row):
-                if not isinstance(cell, str):
-                    if cell is not None:
-                        self._sheet.write_number(number, place, cell)
-                elif len(cell) > XLSX_CELL_CHARACTERS:
-                    raise TooLarge(f"A {self._tab.header[place]} is too long for xlsx. Choose CSV.")
-                elif cell:
-                    self._sheet.write_string(number, place, cell, self._text)
-        self._row += len(rows)
+        if rows and self.height == 1:
+            cells = zip(self.tab.header, rows[0], strict=False)
+            self.text_columns = [heading for heading, cell in cells if isinstance(cell, str)]
+        pickled = pickle.dumps(rows)
+        if len(pickled) > XLSX_CELL_CHARACTERS:  # Only then can a cell be too long.
+            for row in rows:
+                self._check_lengths(row)
+        self._file.write(pickled)
+        self._batches += 1
+        self.height += len(rows)
+
+    def _check_lengths(self, row: Sequence[Cell]) -> None:
+        for heading, cell in zip(self.tab.header, row, strict=False):
+            if isinstance(cell, str) and len(cell) > XLSX_CELL_CHARACTERS:
+                raise TooLarge(f"A {heading} is too long for xlsx. Choose CSV.")
+
+    def records(self) -> Iterator[dict[str, Any]]:
+        """The library takes the header from the first record, so an empty table has a blank one."""
+        if self.height == 1:
+            yield dict.fromkeys(self.tab.header)
+        self._file.seek(0)
+        for _ in range(self._batches):
+            for row in pickle.load(self._file):
+                yield dict(zip(self.tab.header, row, strict=False))

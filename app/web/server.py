@@ -70,7 +70,6 @@ def create_app(settings: Settings) -> FastAPI:
     add_routes(app)
     for suffix, media_type in _MEDIA_TYPES.items():
         mimetypes.add_type(media_type, suffix)
-    app.mount("/static/swagger", StaticFiles(packages=[("fastapi_swagger", "resources")]))
     app.mount("/static", StaticFiles(directory=STATIC))
     handle_errors(app)
     # A request meets the last one first.

@@ -1,15 +1,19 @@
 import json
 import statistics
+from functools import partial
+from urllib.parse import quote
 
 import jsonschema
 import pytest
 from click.testing import CliRunner
+from pydantic_core import to_json
 
 from app.assessment.events import Stop
 from app.cli import main
-from app.clinic import assessments
+from app.clinic import assessments, protocols
 from app.paths import ROOT
-from app.protocols.library import DEFAULT, SHIPPED, shipped
+from app.protocols.library import DEFAULT, SHIPPED, parse, shipped
+from app.research.score import at_hand, score_file
 from app.research.simulation.playing import SimulatedPatient
 from tests.support.records import API, add_patient, answer, finish, played, start
 
@@ -33,6 +37,33 @@ def test_an_uploaded_protocol_can_be_given_and_downloaded(admins, api):
     result = answer(api.get(f"{API}/assessments/{view['id']}/result"))
     assert result["protocol"]["version"] == version
     assert api.get(f"/protocols/{OURS['name']}/download").json() == OURS
+
+
+def test_an_edited_copy_does_not_pass_for_its_original(admins):
+    copy = admins.get(f"/protocols/{DEFAULT}/download").json()
+    copy |= {"name": "short", "stop": copy["stop"] | {"min_problems": 4, "max_problems": 6}}
+    answer(upload(admins, copy), 201)
+    original, *_, own = answer(admins.get(f"{API}/protocols"))["items"]
+    assert (original["title"], own["title"], own["description"]) == (copy["title"], "", "")
+    page = admins.get("/protocols/short").text
+    assert copy["title"] not in page and copy["description"] not in page and "Up to 6" in page
+
+
+@pytest.mark.parametrize("stored", ["by upload", "on one line, with its spaces"])
+def test_a_name_with_a_trailing_space_is_downloaded_and_rescored(db, admin, admins, stored):
+    spaced = OURS | {"name": "ours "}
+    if stored == "by upload":
+        name = answer(upload(admins, spaced), 201)["name"]
+        assert name == "ours"
+    else:
+        name = protocols.add(db, admin, parse(to_json(spaced))).name
+    version = assessments.result(db, admin, played(db, admin, None, name)).protocol.version
+    moves = admins.get(f"{API}/exports", params={"table": "moves"}).content
+    text = admins.get(f"/protocols/{quote(name)}/download").text
+    assert text.count("\n") > 50
+    [online] = answer(admins.post(f"{API}/scores", files={"file": moves}))
+    [offline] = score_file(moves, lookup=partial(at_hand, [parse(text)]))
+    assert online["protocol"]["version"] == offline.protocol.version == version
 
 
 def test_a_name_is_replaced_only_on_request(admins):

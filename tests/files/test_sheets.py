@@ -1,6 +1,8 @@
 import io
 import zipfile
+from contextlib import suppress
 from datetime import datetime
+from unicodedata import normalize
 
 import pytest
 from hypothesis import given
@@ -8,8 +10,10 @@ from hypothesis import strategies as st
 
 from app.errors import InvalidInput, TooLarge, TowerpathError
 from app.sheets import reading, workbooks
+from app.sheets.encodings import UnknownEncoding, spellings
 from app.sheets.numbers import whole_number
 from app.sheets.reading import Layout, read_sheet
+from app.sheets.writing import Tab, write_table
 from tests.support.files import as_csv, as_xlsx
 
 LIST = Layout("a list", ("code",), ("name", "birth_date"), {"dob": "birth_date"})
@@ -102,6 +106,84 @@ def test_a_workbook_is_refused_by_its_unpacked_size(monkeypatch):
     monkeypatch.setattr(workbooks, "MAX_UNPACKED_BYTES", 1_000_000)
     with pytest.raises(TooLarge, match="unpacks"):
         cells(file.getvalue())
+
+
+def with_rows(xml):
+    """The workbook of `ROWS`, with more rows written into its sheet by hand."""
+    source, file = zipfile.ZipFile(io.BytesIO(SAVED["workbook"])), io.BytesIO()
+    with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED) as archive:
+        for name in source.namelist():
+            archive.writestr(
+                name, source.read(name).replace(b"</sheetData>", xml + b"</sheetData>")
+            )
+    return file.getvalue()
+
+
+@pytest.mark.parametrize(
+    "xml",
+    [
+        b'<row r="4">' + b"<c/>" * 1_000_000 + b"</row>",
+        b'<row r="1048576"><c r="XFD1048576" s="0"/></row>',
+    ],
+    ids=["very wide", "formatted last row"],
+)
+def test_empty_cells_and_rows_count_towards_no_limit(xml, monkeypatch):
+    monkeypatch.setattr(reading, "MAX_ROWS", 2)
+    assert cells(with_rows(xml)) == cells(as_csv([*[[]] * 99, *ROWS, *[["", ""]] * 99])) == CELLS
+
+
+def test_a_stray_value_in_a_far_corner_is_refused_before_the_sheet_is_loaded():
+    with pytest.raises(TooLarge, match="row 1,048,576 and column 16,384"):
+        cells(with_rows(b'<row r="1048576"><c r="XFD1048576"><v>1</v></c></row>'))
+
+
+def test_a_table_away_from_the_corner_keeps_its_row_numbers_zeros_and_errors():
+    def edit(book):
+        book["list"]["C4"].number_format = book["list"]["C5"].number_format = "0000"
+
+    rows = [[], [], [None, None, "code", "name"], [None, None, 42, "#N/A"], [None, None, "7"]]
+    found = read_sheet(as_xlsx(edit, list=rows), LIST).rows
+    assert [(row.number, row.cells["code"], row.cells["name"]) for row in found] == [
+        (4, "0042", "#N/A"),
+        (5, "7", ""),
+    ]
+
+
+@given(st.integers(0, 2000), st.binary(max_size=8))
+def test_a_damaged_sheet_is_read_or_refused_in_words(place, noise):
+    xml = b'<row r="9"><c r="A9" t="s"><v>0</v></c><c r="B9" s="0"><v>12.5</v></c></row>'
+    place %= len(xml)
+    with suppress(TowerpathError):
+        assert cells(with_rows(xml[:place] + noise + xml[place + 1 :]))[:1] == CELLS[:1]
+
+
+@pytest.mark.parametrize("encoding", ["windows-1252", "windows-1250", "macintosh", "windows-1251"])
+def test_a_name_is_never_read_in_a_guessed_encoding(encoding):
+    name = {"windows-1250": "Jiří", "windows-1251": "Юлия"}.get(encoding, "Zoë")
+    data = as_csv([["code", "name"], ["1", name]], encoding)
+    with pytest.raises(UnknownEncoding, match=r"Row 2: .* not UTF-8"):
+        cells(data)
+    assert next(read_sheet(data, LIST, encoding=encoding).rows).cells["name"] == name
+    assert (encoding, name) in [(each.encoding, each.words) for each in spellings(data)]
+
+
+TEXT = st.text(
+    st.characters(categories=["L", "N", "P", "S"], exclude_characters="\ufffd"), min_size=1
+)
+
+
+@pytest.mark.parametrize("format", ["csv", "csv-semicolon", "xlsx"])
+@given(st.lists(st.tuples(TEXT, TEXT | st.integers(0, 10**9) | st.none()), max_size=4))
+def test_what_is_written_is_read_back(format, rows):
+    data = b"".join(write_table(Tab("list", ["code", "name"]), rows, format))
+    assert [(row["code"], row["name"]) for row in cells(data)] == [
+        tuple("" if cell is None else normalize("NFC", str(cell)) for cell in row) for row in rows
+    ]
+
+
+def test_a_cell_that_xlsx_cannot_hold_is_refused_and_not_cut_short():
+    with pytest.raises(TooLarge, match="name is too long"):
+        list(write_table(Tab("list", ["code", "name"]), [["1", "x" * 32_768]], "xlsx"))
 
 
 @given(st.binary() | st.text("code,;\"\n\r\t'=é").map(lambda text: f"code,name\n{text}".encode()))

@@ -8,6 +8,7 @@ from sqlalchemy.exc import IntegrityError
 
 from app.clinic.access import issued_secrets
 from app.clinic.access.caller import Caller
+from app.clinic.access.credentials import require_browser
 from app.clinic.store.database import Database
 from app.errors import TowerpathError
 
@@ -27,6 +28,7 @@ class AlreadySent(TowerpathError):
 @contextmanager
 def only_once(db: Database, caller: Caller, form: str) -> Iterator[None]:
     """Refuses a form that has succeeded before. One that fails may be sent again."""
+    require_browser(caller)
     mark = f"{caller.user_id} {form}"
     try:
         with db.write() as conn:

@@ -13,7 +13,7 @@ from app.clinic.store.database import Database
 from app.reports.exports import patient, stored, uploads
 from app.reports.exports.tables import TableName
 from app.sheets.encodings import Encoding
-from app.sheets.reading import is_workbook
+from app.sheets.reading import is_quick_to_read
 from app.sheets.writing import Format
 from app.web.dependencies import Config, Db, SignedIn
 from app.web.downloads import Download, documented
@@ -24,8 +24,6 @@ T = TypeVar("T")
 
 router = APIRouter(tags=["Files"])
 
-# So few rows need not wait for a place among the long jobs.
-_SMALL_FILE_BYTES = 10_000
 _TABLE = "Default: every table in xlsx, the results in CSV."
 
 
@@ -38,7 +36,7 @@ def scoring(
     **kwargs: P.kwargs,
 ) -> Generator[T]:
     caller.require("clinician", "researcher")
-    if len(data) <= _SMALL_FILE_BYTES and not is_workbook(data):
+    if is_quick_to_read(data):
         yield from run_quick_job(job, db, caller, data, *args, **kwargs)
     else:
         yield from run_job(job, db, caller, data, *args, **kwargs)

@@ -36,7 +36,7 @@ def remove_protocol(db: Db, caller: SignedIn, name: str) -> None:
 class Recalibration(BaseModel):
     model_config = ConfigDict(extra="forbid")
 
-    name: str = Field(description="Of the new protocol.")
+    name: str = Field(description="The name of the new protocol.")
 
 
 @router.post("/protocols", status_code=201, summary="Upload a protocol")
@@ -56,8 +56,9 @@ def recalibrate_protocol(
     db: Db, caller: SignedIn, name: str, new: Recalibration
 ) -> protocols.Offer:
     """Adds a copy fitted to the clinic's assessments. Only an admin may. It can take minutes."""
-    recalibration.check(db, caller, name, new.name)
-    return call_job(recalibration.recalibrate, db, caller, name, new.name)
+    new_name = " ".join(new.name.split())
+    recalibration.check(db, caller, name, new_name)
+    return call_job(recalibration.recalibrate, db, caller, name, new_name)
 
 
 @router.get("/protocol-schema", summary="Read the JSON Schema of a protocol file")

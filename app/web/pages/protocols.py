@@ -9,6 +9,7 @@ from app.clinic import protocols
 from app.clinic.access.caller import Caller
 from app.clinic.store.database import Database
 from app.errors import Conflict, InvalidInput, TooLarge, TooManyRequests
+from app.protocols.files import readable_text
 from app.reports.sections.method import task_in_words
 from app.web.api.protocols import Recalibration, recalibrate_protocol, upload_protocol
 from app.web.dependencies import Db, Field, SignedIn
@@ -54,7 +55,7 @@ def protocol_page(request: Request, db: Db, caller: SignedIn, name: str) -> Resp
 
 @router.get("/{name}/download")
 def download(db: Db, caller: SignedIn, name: str) -> Response:
-    text = protocols.get(db, caller, name).spelt_out()
+    text = readable_text(protocols.get(db, caller, name))
     return Response(text, media_type="application/json", headers=attachment(f"{name}.json"))
 
 
@@ -63,7 +64,7 @@ def recalibrate(
     request: Request, db: Db, caller: SignedIn, name: str, new_name: Field = ""
 ) -> Response:
     try:
-        offer = recalibrate_protocol(db, caller, name, Recalibration(name=new_name.strip()))
+        offer = recalibrate_protocol(db, caller, name, Recalibration(name=new_name))
     except _REFUSALS as error:
         about = _about(db, caller, name)
         return render_refused(request, "protocols/protocol.html", error, **about, new_name=new_name)
@@ -82,10 +83,10 @@ def _address(offer: protocols.Offer) -> str:
 
 def _about(db: Database, caller: Caller, name: str) -> dict[str, Any]:
     protocol = protocols.get(db, caller, name)
-    uploaded = {offer.name: offer.uploaded_at for offer in protocols.available(db, caller)}
+    offers = {offer.name: offer for offer in protocols.available(db, caller)}
     return {
         "protocol": protocol,
-        "uploaded_at": uploaded.get(name),
+        "offer": offers[name],
         "planning": _PLANNING[protocol.model.planning],
         "task": task_in_words(protocol),
     }

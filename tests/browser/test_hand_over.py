@@ -64,6 +64,7 @@ def test_a_page_kept_for_the_back_button_is_kept_empty(desk):
 def test_the_patient_can_go_back_to_the_test_and_the_examiner_can_unlock(desk, bedside):
     hand_over(desk)
     desk.get_by_role("link", name="For the examiner").click()
+    expect_locked(desk)
     assert_accessible(desk)
     desk.get_by_role("link", name="Back to the puzzles").click()
     assert to_board(desk)

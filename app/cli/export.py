@@ -11,20 +11,20 @@ from app.cli.users import database
 from app.private_files import create_private
 
 if TYPE_CHECKING:
-    from app.reports.exports.tables import TableName
+    from app.reports.exports.stored import StoredTableName
     from app.sheets.writing import Format
 
 
-def output_options(command: Callable[..., None]) -> Callable[..., None]:
+def output_options(*more_tables: str) -> Callable[[Callable[..., None]], Callable[..., None]]:
     table = click.option(
         "--table",
-        type=click.Choice(["results", "trials", "moves", "dictionary"]),
+        type=click.Choice(["results", "trials", "moves", *more_tables, "dictionary"]),
         help="Default: all of them in xlsx, the results in CSV.",
     )
     semicolon = click.option(
         "--semicolon", is_flag=True, help="CSV with semicolons and decimal commas."
     )
-    return table(semicolon(command))
+    return lambda command: table(semicolon(command))
 
 
 def format_of(path: Path, semicolon: bool) -> "Format":
@@ -49,13 +49,17 @@ def save(pieces: Iterable[bytes], path: Path) -> None:
 
 @click.command()
 @click.argument("file", type=click.Path(dir_okay=False, path_type=Path))
-@output_options
+@output_options("training", "exercises")
 @click.option("--deidentified", is_flag=True, help="Only what a researcher may see.")
 @click.option("--clinic", metavar="NAME", help="Needed if there are several.")
 def export(
-    file: Path, table: "TableName | None", semicolon: bool, deidentified: bool, clinic: str | None
+    file: Path,
+    table: "StoredTableName | None",
+    semicolon: bool,
+    deidentified: bool,
+    clinic: str | None,
 ) -> None:
-    """Write a clinic's results, trials and moves to FILE, an xlsx or CSV file."""
+    """Write a clinic's results, trials, moves and training to FILE, an xlsx or CSV file."""
     from app.clinic.access import accounts
     from app.reports.exports import stored
 

@@ -37,7 +37,7 @@ if TYPE_CHECKING:
     type=click.Choice(list(ENCODINGS), case_sensitive=False),
     help="Needed for a CSV file that is not Unicode.",
 )
-@output_options
+@output_options()
 def score(
     trails: BinaryIO,
     protocol: str | None,

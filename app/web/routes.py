@@ -8,9 +8,13 @@ from app.web.api import files as files_api
 from app.web.api import jobs as jobs_api
 from app.web.api import moves as moves_api
 from app.web.api import norms as norms_api
+from app.web.api import pairing as pairing_api
 from app.web.api import patients as patients_api
+from app.web.api import programmes as programmes_api
 from app.web.api import protocols as protocols_api
 from app.web.api import reports as reports_api
+from app.web.api import studies as studies_api
+from app.web.api import study_preview as study_preview_api
 from app.web.dependencies import API
 from app.web.pages import (
     api_docs,
@@ -20,6 +24,7 @@ from app.web.pages import (
     home,
     patient_import,
     patients,
+    programmes,
     protocols,
     report,
     signing,
@@ -27,6 +32,9 @@ from app.web.pages import (
 from app.web.pages.access import account, admin, open_tabs, sign_in, sign_on, two_step
 from app.web.pages.bedside import console, hand_over, pairing, play
 from app.web.pages.norms import held, making, visit
+from app.web.pages.studies import following, preview
+from app.web.pages.studies import form as study_form
+from app.web.pages.unattended import own_link, public_link
 from app.web.runtime import health
 from app.web.security import csrf
 
@@ -38,11 +46,17 @@ _API = (
     files_api,
     jobs_api,
     norms_api,
+    pairing_api,
     patients_api,
+    programmes_api,
     protocols_api,
     reports_api,
+    studies_api,
+    study_preview_api,
 )
 _PAGES = (
+    own_link,
+    public_link,
     account,
     admin,
     api_docs,
@@ -50,6 +64,7 @@ _PAGES = (
     console,
     data,
     delivery,
+    following,
     hand_over,
     held,
     home,
@@ -59,11 +74,14 @@ _PAGES = (
     patient_import,
     patients,
     play,
+    preview,
+    programmes,
     protocols,
     report,
     sign_in,
     sign_on,
     signing,
+    study_form,
     two_step,
     visit,
 )

@@ -10,16 +10,31 @@ from app.clinic import assessments, protocols
 from app.clinic.access import accounts, issued_secrets, pairing, tokens
 from app.clinic.access.credentials import Credential
 from app.clinic.norms import sets
+from app.clinic.programmes import register as programmes
+from app.clinic.programmes.prescription import WEEKDAYS, Prescription
+from app.clinic.schedules import links, opening
 from app.clinic.store.columns import metadata
+from app.clinic.studies import joining, participants, taking_part
+from app.clinic.studies.participants import DeviceReport, Invitation
 from app.norms.reference import reference
 from app.protocols.library import shipped
+from app.web.pages.unattended.screens import LINK_COOKIE
 from app.web.security import cookies
 from tests.support.access import another_browser, csrf_token, signed_in_as
 from tests.support.records import API, add_patient, played
 from tests.support.signing import signed
+from tests.support.studies import DETAILS, PHONE, add_study, design_with
 
 IDENTIFYING = ("Code-7Q", "Simulated Patient", "1957-03-09", "9 Mar 1957", "private remark")
 PROTOCOL = "only-in-this-clinic"
+STUDY, RECRUITED = "Study 7Q", "Recruit-7Q"
+STUDY_BODIES = {
+    "recruiting": {"recruiting": False},
+    "links": {"people": [{}]},
+    "relink": {"participant": RECRUITED},
+    "erase": {"participant": RECRUITED},
+    "preview": [],
+}
 
 
 @cache
@@ -33,12 +48,14 @@ class Clinic:
         self.db, self.settings = client.app.state.db, client.app.state.settings
         self.csrf = csrf_token(client)
         self.numbers = count()
+        self.own_link = self.latest_link = None
         self.renew()
 
     def renew(self):
         """New records, after a request that may have changed or erased the last ones."""
         db, admin, number = self.db, self.staff["admin"], next(self.numbers)
         code, name, born, _, remark = IDENTIFYING
+        self.study = self.programme = None
         self.patient = add_patient(db, admin, f"{code}{number}", name=name, birth_date=born)
         self.assessment = played(db, admin, self.patient, moves=1)
         assessments.examine(db, admin, self.assessment, Note(text=remark))
@@ -52,6 +69,33 @@ class Clinic:
             self.token_id = issued_secrets.find(conn, token, "token").id
         protocols.add(db, admin, _protocol(PROTOCOL), replace=True)
         self.norm_set = sets.add(db, admin, reference().changed(name=f"{PROTOCOL} {number}")).id
+
+    def set_study_up(self):
+        """The researcher's study has one participant, who is in the middle of a session."""
+        if self.study is None:
+            self.study = add_study(self.db, self.staff["researcher"], name=STUDY, access="personal")
+            invited = [Invitation(recruiter_id=RECRUITED)]
+            [made] = participants.invite(self.db, self.staff["admin"], self.study.id, invited)
+            joining.consent(self.db, made.link, "en", "1")
+            taking_part.answer(self.db, made.link, DETAILS)
+            taking_part.check_device(self.db, made.link, DeviceReport(browser="Test", **PHONE))
+            self.latest_link = self._opened(made.link)
+
+    def prescribe(self):
+        if self.programme is None:
+            self.end_assessment()
+            for running in programmes.of_patient(self.db, self.staff["admin"], self.patient.id):
+                programmes.revoke(self.db, self.staff["admin"], running.id)
+            daily = Prescription(weeks=1, days=WEEKDAYS)
+            self.programme, link = programmes.prescribe(
+                self.db, self.staff["admin"], self.assessment, daily
+            )
+            self.latest_link = self._opened(link)
+
+    def _opened(self, link):
+        """Returns the cookies of a browser in which the link has opened a session."""
+        device = opening.open_session(self.db, self.settings, link, Credential(), "Test")
+        return {LINK_COOKIE: link, cookies.DEVICE: device.secret}
 
     def _device(self, id):
         code = pairing.create(self.db, self.staff["admin"], id).code
@@ -77,7 +121,13 @@ class Clinic:
             session = Credential(session=browser.cookies[cookies.SESSION])
             with self.db.write() as conn:
                 pairing.lock(conn, self.settings, session)
-        if kind.endswith("device"):
+        if who in ("participant's", "home"):
+            if self.own_link is None:
+                self.prescribe() if who == "home" else self.set_study_up()
+                self.own_link = self.latest_link
+                self.renew()  # The records that the walk asks for are someone else's.
+            browser.cookies.update(self.own_link)
+        elif kind.endswith("device"):
             given = self.other_assessment if who == "other" else self.assessment
             browser.cookies.set(cookies.DEVICE, self.devices[given])
         browser.cookies.set(cookies.CSRF, self.csrf)
@@ -90,11 +140,14 @@ class Clinic:
             "accounts": self.colleague.user_id,
             "tokens": self.token_id,
             "norms": self.norm_set,
+            "studies": self.study and self.study.id,
+            "programmes": self.programme and self.programme.id,
             "sets": self.norm_set,
         }
         id = ids.get(route.partition("/{id}")[0].rpartition("/")[2], self.assessment)
         body = {} if method in ("GET", "DELETE") else self._body(route)
-        path = route.format(id=id, name=PROTOCOL, version=1)
+        guesses = {"code": "AAAA-AAAA-AAAA", "link": links.new_link(), "step": "consent"}
+        path = route.format(id=id, name=PROTOCOL, version=1, **guesses)
         return browser.request(method, path, follow_redirects=False, **body)
 
     def _body(self, route):
@@ -115,10 +168,15 @@ class Clinic:
                 "key": "A" * 32,
                 "replace": "true",
                 "format": "csv",
+                "participant": RECRUITED,
+                "sure": "yes",
             }
             return {"data": form, "files": file and {"file": ("file", file)}}
         event = {"seq": 2, "time_ms": 9000}
+        if route.startswith(f"{API}/studies"):
+            return {"json": STUDY_BODIES.get(last, design_with())}
         bodies = {
+            "programmes": {"assessment_id": self.assessment},
             "assessments": {"patient_id": self.patient.id, "protocol": "paper-11"},
             "moves": event | {"from_peg": 1, "to_peg": 1},
             "events": event | {"kind": "gap", "cause": "focus", "duration_ms": 500},

@@ -5,13 +5,14 @@ from dataclasses import dataclass
 
 from sqlalchemy import ColumnElement, select
 
+from app.assessment.events import Given
 from app.assessment.progress import Status
 from app.assessment.result import Result
 from app.clinic import audit, patients, protocols
 from app.clinic.access.caller import Caller
 from app.clinic.assessments.demographics import facts_of
 from app.clinic.assessments.reading import as_result, outcome_of
-from app.clinic.assessments.records import TESTS, Given, Record, fetch, in_clinic
+from app.clinic.assessments.records import TESTS, Record, fetch, in_clinic
 from app.clinic.pseudonyms import Pseudonyms
 from app.clinic.store.database import Database
 from app.clinic.store.tables.records import assessments
@@ -31,6 +32,7 @@ class Exported:
     patient_id: str
     pseudonym: str
     """This is what de-identified exports call the patient."""
+    is_training: bool
     visit: int
     days_since_first_visit: int
     age: int | None
@@ -53,15 +55,18 @@ def for_export(
     patient_id: str | None = None,
     action: str = "data.export",
     controls: bool = False,
+    with_training: bool = False,
 ) -> Iterator[Exported]:
-    """Yields the visits by patient, without training runs and voided assessments.
+    """Yields the visits by patient, without voided ones, and training runs only if asked for.
 
     A researcher gets no test that is under way, since its row could be matched to whoever is
     being tested. The caller is checked and audited at once. No transaction stays open between
     two items. With `controls`, only the patients who are marked as healthy controls are read.
     """
     caller.require("clinician", "researcher")
-    wanted: list[ColumnElement[bool]] = [TESTS, assessments.c.void_reason.is_(None)]
+    wanted: list[ColumnElement[bool]] = [assessments.c.void_reason.is_(None)]
+    if not with_training:
+        wanted.append(TESTS)
     if not caller.may("clinician"):
         wanted.append(assessments.c.status != "in_progress")
     tested = select(assessments.c.patient_id).filter_by(clinic_id=caller.clinic_id).where(*wanted)
@@ -88,7 +93,7 @@ def _histories(
         query = in_clinic(caller).where(assessments.c.patient_id.in_(visits), *wanted)
         with db.read() as conn:
             records = fetch(conn, query)
-        for record in sorted(records, key=lambda record: record.visit):
+        for record in sorted(records, key=lambda record: (record.is_training, record.visit)):
             visits[record.patient.id].append(record)
         yield from filter(None, visits.values())
 
@@ -97,7 +102,8 @@ def _exported(
     db: Database, caller: Caller, history: list[Record], pseudonyms: Pseudonyms
 ) -> Iterator[Exported]:
     identified = caller.may("clinician")
-    first_day = min(record.day(caller) for record in history)
+    tests = [record for record in history if not record.is_training]
+    first_day = min(record.day(caller) for record in tests or history)
     pseudonym = pseudonyms.of(history[0].patient.id)
     for record in history:
         with db.read() as conn:
@@ -115,6 +121,7 @@ def _exported(
             id=record.id if identified else pseudonyms.of(record.id),
             patient_id=record.patient.id if identified else pseudonym,
             pseudonym=pseudonym,
+            is_training=record.is_training,
             visit=record.visit,
             days_since_first_visit=(record.day(caller) - first_day).days,
             age=age if identified or age is None else min(age, _OLDEST_AGE),

@@ -1,11 +1,12 @@
 """Who took an assessment, when and how: one record, or lists of them."""
 
 from datetime import date, datetime
-from typing import Any, Literal
+from typing import Any
 
 from pydantic import BaseModel, Field
 from sqlalchemy import ColumnElement, Connection, Select, func, or_, select
 
+from app.assessment.events import Given
 from app.assessment.progress import Progress, Status
 from app.assessment.result import Flag
 from app.clinic import audit
@@ -18,8 +19,6 @@ from app.clinic.store.tables.access import users
 from app.clinic.store.tables.records import assessments, events, patients
 from app.clinic.store.tables.signing import signed_reports
 from app.models.summary import Ability, Profile
-
-Given = Literal["same_device", "second_device"]
 
 
 class Record(BaseModel):

@@ -14,7 +14,7 @@ from app.assessment.view import View, view_of
 from app.clinic import audit, patients, protocols
 from app.clinic.access.caller import Caller
 from app.clinic.assessments.reading import as_result, outcome_of
-from app.clinic.assessments.records import find, history
+from app.clinic.assessments.records import Record, find, history
 from app.clinic.assessments.state import events_of, load, save
 from app.clinic.patients.visits import at_visit
 from app.clinic.store.database import Database, new_id, now
@@ -51,11 +51,15 @@ def start(
     """A training run takes its protocol from the assessment that it trains from."""
     with db.read() as conn:
         patients.find(conn, caller, patient_id)
-    if training_from is None:
+        test = None if training_from is None else find(conn, caller, training_from)
+    if test is None:
         chosen = named_protocol(db, caller, protocol)
         new = prepare_test(db, caller, patient_id, chosen, practice=practice, copying=copying)
+    elif test.patient.id != patient_id:
+        raise InvalidInput("Training starts from an assessment of the same patient.")
     else:
-        new = prepare_training(db, caller, patient_id, training_from, TrainingPlan())
+        require_trainable(test)
+        new = prepare_training(db, caller, patient_id, test.id, TrainingPlan())
     with db.write() as conn:
         id = store(conn, caller, new, language)
     return view_of(id, new.protocol, new.step.progress)
@@ -82,7 +86,7 @@ def prepare_training(
     db: Database, caller: Caller, patient_id: str, test_id: str, plan: TrainingPlan
 ) -> Beginning:
     """The run goes on from the latest one that had the same test and the same level."""
-    protocol, state = training_base(db, caller, patient_id, test_id)
+    protocol, state = training_base(db, caller, test_id)
     standing = _standing(db, caller, patient_id, test_id, plan)
     setup = Setup(seed=randbits(31), train_from=state, plan=plan, standing=standing)
     return Beginning(patient_id, protocol, setup, begin(protocol, setup), test_id)
@@ -116,18 +120,20 @@ def store(conn: Connection, caller: Caller, new: Beginning, language: str) -> st
     return id
 
 
-def training_base(
-    db: Database, caller: Caller, patient_id: str, test_id: str
-) -> tuple[Protocol, tuple[str, ...]]:
+def require_trainable(test: Record) -> None:
+    """A programme is checked only when it is prescribed, so a later voiding strands nobody."""
+    if test.is_training:
+        raise InvalidInput("Training starts from an assessment, and not from a training run.")
+    if test.status == "in_progress" or test.void_reason:
+        raise Conflict("Training starts from an assessment that has ended and is not void.")
+
+
+def training_base(db: Database, caller: Caller, test_id: str) -> tuple[Protocol, tuple[str, ...]]:
     """Returns the protocol and the knowledge state from which training after a test starts."""
     with db.read() as conn:
         record = find(conn, caller, test_id)
         protocol = protocols.pinned(conn, record.protocol_version)
         outcome = outcome_of(conn, test_id)
-    if record.patient.id != patient_id or record.is_training:
-        raise InvalidInput("Training starts from an assessment of the same patient.")
-    if record.status == "in_progress" or record.void_reason:
-        raise Conflict("Training starts from an assessment that has ended and is not void.")
     return reader_of(protocol), tuple(as_result(protocol, outcome).knowledge_state)
 
 

@@ -11,7 +11,7 @@ from sqlalchemy import ColumnElement, Connection, insert, select
 from app.clinic import audit, patients, protocols
 from app.clinic.access.caller import Caller
 from app.clinic.assessments import records
-from app.clinic.assessments.starting import training_base
+from app.clinic.assessments.starting import require_trainable, training_base
 from app.clinic.fields import as_id, no_such
 from app.clinic.patients import Patient
 from app.clinic.programmes.prescription import Prescription, windows_of
@@ -94,7 +94,8 @@ def prescribe(
     """Returns the programme with its link, which cannot be read again later."""
     with db.read() as conn:
         test = records.find(conn, caller, assessment_id)
-    protocol, _ = training_base(db, caller, test.patient.id, assessment_id)
+    require_trainable(test)
+    protocol, _ = training_base(db, caller, assessment_id)
     today = caller.local(now()).date()
     first_day, language = prescription.starts_on or today, prescription.language or test.language
     if not today <= first_day <= today + _LATEST_START:

@@ -7,7 +7,6 @@ from pydantic import BaseModel, Field
 from sqlalchemy import select
 
 from app.assessment.result import Flag
-from app.clinic import audit
 from app.clinic.access.caller import Caller
 from app.clinic.schedules.sessions import ACTIVE_FOR, ScheduledSession, sessions_where
 from app.clinic.store.database import Database, now
@@ -53,9 +52,7 @@ def read_everyone(
     db: Database, caller: Caller, study_id: str, action: str
 ) -> tuple[Study, list[Participation]]:
     """Returns the study with all its participants, and audits that under `action`."""
-    with db.write() as conn:
-        study = register.find(conn, caller, study_id)
-        audit.record(conn, caller, action, subject=study_id)
+    study = register.get_audited(db, caller, study_id, action)
     in_study = participants.c.study_id == study.id
     theirs = select(participants.c.schedule_id).where(in_study)
     with db.read() as conn:

@@ -98,6 +98,14 @@ def get(db: Database, caller: Caller, id: str) -> Study:
         return find(conn, caller, id)
 
 
+def get_audited(db: Database, caller: Caller, id: str, action: str) -> Study:
+    """Whatever reads the participants begins here, which notes it in the clinic's audit trail."""
+    with db.write() as conn:
+        study = find(conn, caller, id)
+        audit.record(conn, caller, action, subject=id)
+    return study
+
+
 def of_caller(db: Database, caller: Caller) -> list[Study]:
     with db.read() as conn:
         rows = conn.execute(_reached_by(caller).order_by(studies.c.created_at.desc())).all()

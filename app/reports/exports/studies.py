@@ -131,7 +131,7 @@ class _StudyTables:
     def rows(self, table: ExportTable, visit: Exported, person: Participation) -> list[list[Cell]]:
         planned = {each.assessment_id: each.task.planned_as for each in person.sessions}
         added = [planned.get(visit.id), *(detail.read(person) for detail in self.details(table))]
-        return [row + added for row in table.rows(case_of(visit))]
+        return [row + added for row in table.rows(case_of(visit, {}))]
 
     def dictionary(self) -> list[list[Cell]]:
         described = [("participants", *detail[:3]) for detail in self.of_participants]

@@ -6,6 +6,7 @@ from datetime import date, datetime
 from typing import Any, Literal, NamedTuple
 
 from app.assessment.result import MoveRecord, Result, TrialRecord
+from app.clinic.programmes.effort import Effort
 from app.reports.exports import columns
 from app.reports.exports.columns import Column
 from app.research.trails.own import UNDER_WAY
@@ -21,6 +22,8 @@ class Case(NamedTuple):
     result: Result
     stored: object = None
     percentiles: object = None
+    effort: Effort | None = None
+    """Only a training run has this."""
 
     @property
     def findings(self) -> Result | None:
@@ -28,7 +31,7 @@ class Case(NamedTuple):
         return self.result if self.result.measured else None
 
 
-class _Event(NamedTuple):
+class EventRow(NamedTuple):
     event: int
     move: MoveRecord | None
     time_ms: int | None
@@ -36,12 +39,14 @@ class _Event(NamedTuple):
 
 @dataclass(frozen=True)
 class ExportTable:
-    name: TableName
+    name: str
     per_visit: tuple[Column, ...]
     per_trial: tuple[Column, ...] = ()
     per_event: tuple[Column, ...] = ()
     last: tuple[Column, ...] = ()
     """These are per visit too, but of less interest than what they would push to the right."""
+    of_training: bool = False
+    """A table has rows either for tests or for training runs."""
 
     @property
     def columns(self) -> tuple[Column, ...]:
@@ -52,6 +57,8 @@ class ExportTable:
         return Tab(self.name, [column.name for column in self.columns])
 
     def rows(self, case: Case) -> Iterator[list[Cell]]:
+        if self.of_training != (case.effort is not None):
+            return
         first, last = _cells(case, self.per_visit), _cells(case, self.last)
         if not self.per_trial:
             yield first + last
@@ -86,11 +93,11 @@ def dictionary(tables: list[ExportTable]) -> list[list[Cell]]:
     return [[column.name, ", ".join(names), column.meaning] for column, names in found.items()]
 
 
-def _events(trial: TrialRecord) -> Iterator[_Event]:
+def _events(trial: TrialRecord) -> Iterator[EventRow]:
     for number, move in enumerate(trial.moves, 1):
-        yield _Event(number, move, move.time_ms)
+        yield EventRow(number, move, move.time_ms)
     if not trial.solved:
-        yield _Event(len(trial.moves) + 1, None, trial.duration_ms)
+        yield EventRow(len(trial.moves) + 1, None, trial.duration_ms)
 
 
 def _cells(source: object, wanted: tuple[Column, ...]) -> list[Cell]:

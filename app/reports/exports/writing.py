@@ -4,12 +4,12 @@ from collections.abc import Iterable, Iterator
 from itertools import chain
 
 from app.assessment.result import Result
-from app.reports.exports.tables import DICTIONARY, Case, ExportTable, TableName, dictionary
+from app.reports.exports.tables import DICTIONARY, Case, ExportTable, dictionary
 from app.sheets.writing import Format, write_table, write_workbook
 
 
 def write(
-    tables: list[ExportTable], cases: Iterable[Case], format: Format, only: TableName | None = None
+    tables: list[ExportTable], cases: Iterable[Case], format: Format, only: str | None = None
 ) -> Iterator[bytes]:
     """A workbook has every table unless `only` names one. CSV has that one, or the results."""
     chosen = [table for table in tables if only in (None, table.name)]

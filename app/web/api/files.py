@@ -76,10 +76,10 @@ def export_assessments(
     db: Db,
     caller: SignedIn,
     format: Format = "csv",
-    table: Annotated[TableName | None, Query(description=_TABLE)] = None,
+    table: Annotated[stored.StoredTableName | None, Query(description=_TABLE)] = None,
     deidentified: Annotated[bool, Query(description="Always so for a researcher.")] = False,
 ) -> Download:
-    """Without training runs and voided assessments. The moves are a trails file."""
+    """Voided ones are left out, and training has its own tables. The moves are a trails file."""
     caller.require("clinician", "researcher")
     pieces = run_job(stored.export, db, caller, format, table, deidentified)
     what = table or ("tables" if format == "xlsx" else "results")

@@ -8,11 +8,12 @@ from fastapi.responses import StreamingResponse
 from pydantic import BaseModel, ConfigDict, Field
 
 from app.clinic.fields import Code, Items
-from app.clinic.studies import calibration, participants, register
+from app.clinic.studies import fitting, participants, register
 from app.clinic.studies.design import StudyDesign
 from app.clinic.studies.participants import MOST_INVITATIONS, Invitation, PersonalLink
 from app.clinic.studies.progress import StudyProgress, progress_of
 from app.clinic.studies.register import Study
+from app.norms.norm_set import NormSet
 from app.reports.exports import studies as exports
 from app.sheets.writing import Format
 from app.web.dependencies import Db, SignedIn, public_origin
@@ -155,9 +156,16 @@ def export_study(
     )
 
 
+@router.post("/{id}/norms", summary="Fit norms to the study's participants")
+def fit_norms_to_study(db: Db, caller: SignedIn, id: str) -> NormSet:
+    """Answers with a norm set, which an admin can add to the clinic. Nothing is stored."""
+    register.get(db, caller, id)
+    return call_job(fitting.norms_of, db, caller, id).norm_set
+
+
 @router.post("/{id}/calibration", summary="Calibrate the study's protocol on its participants")
 def calibrate_on_study(db: Db, caller: SignedIn, id: str) -> Response:
     """Answers with a protocol file, which an admin can add to the clinic. Nothing is stored."""
     register.get(db, caller, id)
-    text = call_job(calibration.calibrated, db, caller, id)
+    text = call_job(fitting.calibrated, db, caller, id)
     return Response(text, media_type="application/json", headers=attachment("protocol.json"))

@@ -7,8 +7,8 @@ from fastapi import APIRouter, Form, Request, Response, UploadFile
 from app.clinic import protocols
 from app.errors import InvalidInput, TooLarge, TooManyRequests
 from app.reports.exports import uploads
-from app.reports.exports.stored import stored_tables
-from app.reports.exports.tables import TableName, dictionary
+from app.reports.exports.stored import StoredTableName, stored_tables
+from app.reports.exports.tables import dictionary
 from app.sheets.encodings import Encoding, UnknownEncoding, spellings
 from app.sheets.writing import Format
 from app.web.api.files import export_assessments, score_trails, scoring
@@ -37,7 +37,7 @@ def export(
     db: Db,
     caller: SignedIn,
     format: Annotated[Format, Form()] = "xlsx",
-    table: Annotated[TableName, Form()] = "results",
+    table: Annotated[StoredTableName, Form()] = "results",
     identified: Annotated[bool, Form()] = False,
 ) -> Response:
     only = None if format == "xlsx" else table

@@ -10,7 +10,7 @@ from pydantic import TypeAdapter
 
 from app.clinic import assessments
 from app.clinic.access.caller import Caller
-from app.clinic.assessments.starting import training_base
+from app.clinic.assessments.starting import require_trainable, training_base
 from app.clinic.fields import checked
 from app.clinic.programmes import register
 from app.clinic.programmes.prescription import WEEKDAYS, Prescription
@@ -41,7 +41,8 @@ def _form(
     request: Request, db: Db, caller: Caller, id: str, status: int = 200, **context: Any
 ) -> Response:
     record = assessments.get(db, caller, id)
-    protocol, _ = training_base(db, caller, record.patient.id, id)
+    require_trainable(record)
+    protocol, _ = training_base(db, caller, id)
     today = caller.local(now()).date()
     usual = Prescription(starts_on=today, language=record.language).model_dump()
     return render(

@@ -7,7 +7,7 @@ from urllib.parse import urlencode
 from fastapi import APIRouter, Form, Request, Response
 
 from app.clinic.access.caller import Caller
-from app.clinic.studies import participants, register
+from app.clinic.studies import fitting, participants, register
 from app.clinic.studies.design import GROUP_PARAMETER
 from app.clinic.studies.participants import MOST_INVITATIONS, Invitation, is_recruiter_id
 from app.clinic.studies.progress import AGE_BAND, progress_of
@@ -18,6 +18,7 @@ from app.sheets.writing import Format, Tab, write_table
 from app.web.api import studies as api
 from app.web.dependencies import Db, Field, SignedIn
 from app.web.downloads import Download
+from app.web.pages.norms.making import review
 from app.web.security.resending import Sent
 from app.web.templating import redirect, render
 
@@ -163,6 +164,15 @@ def export(
 ) -> Response:
     only = None if format == "xlsx" else table
     return api.export_study(db, caller, id, format, only, recruiter_ids)
+
+
+@router.post("/{id:record_id}/norms")
+def fit_norms(request: Request, db: Db, caller: SignedIn, id: str) -> Response:
+    register.get(db, caller, id)
+    try:
+        return review(request, db, caller, fitting.norms_of, id)
+    except InvalidInput as error:
+        return _page(request, db, caller, id, error)
 
 
 @router.post("/{id:record_id}/calibration")

@@ -2,11 +2,8 @@
 
 from typing import Annotated, Any, Literal
 
-from fastapi import APIRouter, Body, Query, Request, Response
-from pydantic import BaseModel, Field
+from fastapi import APIRouter, Query, Request, Response
 
-from app.assessment.events import DeviceEvent
-from app.assessment.view import View
 from app.clinic.assessments.playing import PlayerSettings
 from app.clinic.studies import preview, register
 from app.clinic.studies.design import LANGUAGE_PARAMETER, MOST_SESSIONS
@@ -27,12 +24,6 @@ from app.web.pages.unattended.screens import (
 from app.web.templating import redirect
 
 router = APIRouter(prefix="/studies/{id:record_id}/preview")
-api_router = APIRouter(prefix="/studies", include_in_schema=False)
-
-
-class PreviewView(BaseModel):
-    view: View
-    failed_check: bool
 
 
 def _address(request: Request, study: Study, **query: object) -> str:
@@ -104,18 +95,3 @@ def _player(request: Request, db: Db, study: Study, onward: str) -> Response:
     settings = PlayerSettings(chosen_language(request, study.design), tower.capacities, True)
     failed = _address(request, study, stage="failed_check")
     return player_page(request, study.id, settings, "studies/preview.html", onward, failed=failed)
-
-
-@api_router.post("/{id}/preview")
-def replay(
-    db: Db,
-    caller: SignedIn,
-    id: str,
-    sent: Annotated[
-        list[Annotated[DeviceEvent, Field(discriminator="kind")]],
-        Body(max_length=preview.MOST_EVENTS),
-    ],
-) -> PreviewView:
-    study = register.get(db, caller, id)
-    view, failed_check = preview.replayed(study, register.protocol_of(db, study), sent)
-    return PreviewView(view=view, failed_check=failed_check)

@@ -1,15 +1,30 @@
-"""A study's protocol, fitted again with its participants as the reference sample."""
+"""From a study to norms, or to a calibration. Both belong in a job, and neither is stored."""
 
 import re
 
-from app.clinic import assessments, audit
+from app.clinic import assessments
 from app.clinic.access.caller import Caller
+from app.clinic.norms.drafts import Draft, from_visits
 from app.clinic.store.database import Database
 from app.clinic.studies import register
+from app.norms.norm_set import About, Conditions
 from app.research.trails import Visit
 
 _LONGEST_NAME = 64
 _NO_EVIDENCE = {"implausible_speed", "chance_level"}
+
+
+def norms_of(db: Database, caller: Caller, study_id: str) -> Draft:
+    """Fits norms to each participant's first test."""
+    study = register.get_audited(db, caller, study_id, "study.fit_norms")
+    about = About(
+        name=study.design.name[:_LONGEST_NAME].strip(),
+        population="participants of an online study, tested on their own devices with no examiner",
+        source=f"The study “{study.design.name}”",
+        licence="Not stated",
+    )
+    tests = (each for each in assessments.for_export(db, study.inside(caller)) if each.visit == 1)
+    return from_visits(tests, about, Conditions.of(register.protocol_of(db, study)))
 
 
 def calibrated(db: Database, caller: Caller, study_id: str) -> str:
@@ -19,9 +34,7 @@ def calibrated(db: Database, caller: Caller, study_id: str) -> str:
     """
     from app.research.calibration import calibrate
 
-    with db.write() as conn:
-        study = register.find(conn, caller, study_id)
-        audit.record(conn, caller, "study.calibrate", subject=study_id)
+    study = register.get_audited(db, caller, study_id, "study.calibrate")
     visits = [
         Visit(test.patient_id, "1", test.result.trials)
         for test in assessments.for_export(db, study.inside(caller))

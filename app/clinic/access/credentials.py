@@ -9,6 +9,7 @@ from sqlalchemy import Connection, Row, bindparam, select
 from app.clinic.access.caller import Caller
 from app.clinic.access.issued_secrets import digest
 from app.clinic.store.columns import now
+from app.clinic.store.frequent import FrequentStatement
 from app.clinic.store.tables.access import clinics, secrets, users
 from app.clinic.store.tables.records import assessments
 from app.errors import Forbidden, NotSignedIn
@@ -50,11 +51,11 @@ _SECRET = (
     secrets.c.expires_at,
 )
 _PRESENTED = secrets.c.digest == bindparam("digest")
-_HOLDERS = (
+_HOLDERS = FrequentStatement(
     ACCOUNTS.add_columns(*_SECRET).join_from(users, secrets).where(_PRESENTED, users.c.active)
 )
 # A device that was let in by a lasting link has no account behind it.
-_DEVICES = (
+_DEVICES = FrequentStatement(
     select(*_SECRET, assessments.c.clinic_id)
     .join_from(secrets, assessments, secrets.c.assessment_id == assessments.c.id)
     .outerjoin(users, secrets.c.user_id == users.c.id)
@@ -75,7 +76,7 @@ def holder_of(conn: Connection, credential: Credential) -> Row[Any]:
         offers = {"device": credential.device or "", "session": credential.session or ""}
     for kind, secret in offers.items():
         query = _DEVICES if kind == "device" else _HOLDERS
-        row = conn.execute(query, {"digest": digest(secret)}).first() if secret else None
+        row = query.first(conn, {"digest": digest(secret)}) if secret else None
         if row and row.kind == kind and (row.expires_at is None or row.expires_at > now()):
             return row
     if credential.token is not None:

@@ -21,12 +21,15 @@ from app.clinic.access.caller import Caller
 from app.clinic.fields import as_id, no_such
 from app.clinic.store.columns import DamagedData
 from app.clinic.store.database import now
+from app.clinic.store.frequent import FrequentStatement
 from app.clinic.store.tables.records import assessments, estimates, events, results
 from app.errors import InvalidInput
 from app.protocols.schema import Protocol
 
-_LOAD = select(*assessments.c["protocol_version", "setup", "progress"]).where(
-    assessments.c.id == bindparam("id"), assessments.c.clinic_id == bindparam("clinic_id")
+_LOAD = FrequentStatement(
+    select(*assessments.c["protocol_version", "setup", "progress"]).where(
+        assessments.c.id == bindparam("id"), assessments.c.clinic_id == bindparam("clinic_id")
+    )
 )
 _LOG = (
     select(events.c.body)
@@ -34,10 +37,12 @@ _LOG = (
     .order_by(events.c.position)
 )
 _LATEST = select(func.max(events.c.at)).where(events.c.assessment_id == bindparam("id"))
-_ADVANCE = update(assessments).where(
-    assessments.c.id == bindparam("this_id"), assessments.c.version == bindparam("old_version")
+_ADVANCE = FrequentStatement(
+    update(assessments).where(
+        assessments.c.id == bindparam("this_id"), assessments.c.version == bindparam("old_version")
+    )
 )
-_APPEND = insert(events)
+_APPEND = FrequentStatement(insert(events))
 _KEEP_ESTIMATE = insert(estimates)
 
 
@@ -53,9 +58,7 @@ class State:
 
 def load(conn: Connection, caller: Caller, id: str) -> State:
     """Load an assessment of the caller's clinic. A patient's device can load only its own."""
-    row = conn.execute(
-        _LOAD, {"id": as_id(id, "assessment"), "clinic_id": caller.clinic_id}
-    ).first()
+    row = _LOAD.first(conn, {"id": as_id(id, "assessment"), "clinic_id": caller.clinic_id})
     if row is None or (caller.role == "device" and caller.assessment_id != id):
         raise no_such("assessment")
     version, setup, progress = row
@@ -95,7 +98,7 @@ def save(conn: Connection, caller: Caller, id: str, step: Advance) -> bool:
         # The server's clock may have been set back, but no test ends before its own events.
         ended_at = max(at, conn.scalar(_LATEST, {"id": id}) or at)
         changes |= {"status": progress.status, "ended_at": ended_at, "summary": summary_of(result)}
-    if not conn.execute(_ADVANCE, changes | {"this_id": id, "old_version": old_version}).rowcount:
+    if not _ADVANCE.run(conn, changes | {"this_id": id, "old_version": old_version}):
         return False
     rows = [
         {
@@ -108,7 +111,7 @@ def save(conn: Connection, caller: Caller, id: str, step: Advance) -> bool:
         }
         for position, event in enumerate(step.events, old_version + 1)
     ]
-    conn.execute(_APPEND, rows)
+    _APPEND.run(conn, *rows)
     if step.estimate:
         body = step.estimate.model_dump_json()
         conn.execute(

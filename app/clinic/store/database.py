@@ -128,7 +128,7 @@ class Database:
             self._writer = self._writer or self.engine.connect()
             try:
                 yield self._writer
-            except exc.DBAPIError:
+            except (exc.DBAPIError, sqlite3.Error):
                 self._writer.close()  # After a failed commit it may still be in its transaction.
                 self._writer = None
                 raise

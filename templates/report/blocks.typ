@@ -68,7 +68,11 @@
     columns: (auto,) * (it.columns.len() - 1) + (1fr,),
     stroke: (_, y) => (bottom: 0.5pt + if y == 0 { muted } else { rule }),
     inset: (left: 0pt, right: 1.3em, y: 0.36em),
-    table.header(..it.columns.map(remark)),
+    // In a table of many columns, the headings take two lines and leave room for the last column.
+    table.header(..it.columns.map(name => table.cell(
+      align: bottom,
+      remark(if it.columns.len() > 6 { name.replace(regex(" ([^ ]+)$"), found => "\n" + found.captures.first()) } else { name }),
+    ))),
     ..it.rows.flatten(),
   ),
 

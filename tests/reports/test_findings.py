@@ -157,7 +157,7 @@ def test_a_child_is_flagged_as_outside_the_reference(db, clinician, set_clock):
     young, grown = (played(db, clinician, each, "standard") for each in (child, adult))
     weak = {"ability": ability(-2), "profile": times(-2), "flags": []}
 
-    assert "Age outside the reference: The patient was 7" in letter(db, clinician, young, **weak)
+    assert "Age outside the reference: The patient was 7 years" in letter(db, clinician, young, **weak)
     assert "pattern is" not in letter(db, clinician, young, **weak)
     assert "Age outside" not in letter(db, clinician, grown, **weak)
 

@@ -91,8 +91,8 @@ def accuracy(case: ReportCase) -> str:
     if not ability:
         return _paragraph([_counted(case), _mastered(case)])
     other_age = words.say(
-        "The reference group is not of the patient's age, so this does not show whether the "
-        "result is usual for that age."
+        "The reference group is not known to include people of the patient's age, so this does "
+        "not show whether the result is usual for that age."
     )
     return _paragraph(
         [
@@ -113,7 +113,9 @@ def manner(case: ReportCase) -> str:
 @section("summary", 20)
 def profile_section(case: ReportCase) -> Section | None:
     words, ability, profile = case.words, case.result.ability, case.result.profile
-    if not (ability and case.measures_planning):
+    if not case.measures_planning:
+        return None
+    if not ability:
         return Section("profile", words.say("Profile"), [success_by_length(case)])
     times = {
         words.say("Planning time"): profile and profile.planning_time,

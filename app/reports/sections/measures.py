@@ -1,13 +1,15 @@
 """Page two: each problem in brief, and the measures that other tower tests report."""
 
+import math
 from collections.abc import Iterator, Sequence
 
 from app.assessment.result import TrialRecord
+from app.protocols.parts import ReferenceRate
 from app.protocols.schema import Protocol
 from app.reports.document import Block, Remark, ReportTable, Section
 from app.reports.parts import ReportCase, section
 from app.reports.sections.trails import ending_in_words, with_attempt
-from app.reports.words import NOT_AVAILABLE, Words
+from app.reports.words import NOT_AVAILABLE, Words, phrase
 
 
 def allows_excess_moves(protocol: Protocol) -> bool:
@@ -53,7 +55,7 @@ def classic_section(case: ReportCase) -> Section:
     say = case.words.say
     rows = [*_scores(case), *_times(case), *_slips(case)]
     columns = [say("Measure"), say("Result"), say("How it is scored")]
-    remarks = []
+    remarks = _reference_rates(case)
     if case.protocol.administration.attempts > 1:
         remarks.append(say("Unless a row says otherwise, it counts first attempts only."))
     if case.protocol.select != "fixed":
@@ -128,6 +130,32 @@ def _slips(case: ReportCase) -> Iterator[list[str]]:
         _count(classic.put_backs),
         say("Balls lifted and returned to their peg"),
     ]
+
+
+def _reference_rates(case: ReportCase) -> list[str]:
+    words, calibration = case.words, case.protocol.calibration
+    if not calibration:
+        return []
+
+    def usual(text: str, rate: ReferenceRate) -> str:
+        problems = case.result.classic.problems
+        mean, high = rate.per_problem * problems, math.ceil(rate.high * problems)
+        return words.say(text, mean=words.number(mean, 1), high=words.number(high))
+
+    told = [words.say("There is no reference rate for rule violations.")]
+    if calibration.rule_violations:
+        text = phrase(
+            "In as many problems, the reference group averages {mean} rule violations, and 19 in "
+            "20 have no more than {high}."
+        )
+        told = [usual(text, calibration.rule_violations)]
+    if calibration.put_backs:
+        text = phrase(
+            "In as many problems, the reference group averages {mean} put-backs, and 19 in 20 "
+            "have no more than {high}."
+        )
+        told.append(usual(text, calibration.put_backs))
+    return told
 
 
 def _count(number: int | None) -> str:

@@ -20,8 +20,12 @@ def side_of(score: HasInterval) -> Side:
 
 
 def is_outside_ages(case: ReportCase) -> bool:
-    age = case.record.age(case.caller)
-    return bool(case.protocol.calibration) and age is not None and age < _ADULT
+    """A reference group whose ages are not stated is not taken to include children."""
+    age, calibration = case.record.age(case.caller), case.protocol.calibration
+    if age is None or not calibration:
+        return False
+    youngest, oldest = calibration.ages or (_ADULT, age)
+    return not youngest <= age <= oldest
 
 
 @section("summary", 60)
@@ -40,10 +44,29 @@ def reference_group(case: ReportCase) -> str:
     population = words.translated(calibration.population)
     if not case.result.ability:
         return words.say("The model was fitted to {population}.", population=population)
-    return words.say(
-        "The reference group is {population}. Scores against it are not adjusted for age or "
-        "education, and are not clinical norms.",
-        population=population,
+    told = [words.say("The reference group is {population}.", population=population)]
+    if ages := calibration.ages:
+        told.append(
+            words.say("They were aged {youngest} to {oldest}.", youngest=ages[0], oldest=ages[1])
+        )
+    else:
+        told.append(words.say("Their ages are not known."))
+    told.append(
+        words.say(
+            "Scores against this group are not adjusted for age or education, and are not "
+            "clinical norms."
+        )
+    )
+    return " ".join(told)
+
+
+@limit(20)
+def intervals(case: ReportCase) -> str | None:
+    calibration = case.protocol.calibration
+    if not (case.measures_planning and calibration and calibration.sample_spread):
+        return None
+    return case.words.say(
+        "The intervals allow for measurement error, and for how much healthy samples differ."
     )
 
 
@@ -93,7 +116,7 @@ def _cautions(case: ReportCase) -> list[Pair]:
         cautions.append((say("Several sittings"), meaning))
     if is_outside_ages(case):
         meaning = say(
-            "The patient was {age}, and the model was fitted to adults only.",
+            "The patient was {age} years old, which the reference group is not known to cover.",
             age=case.record.age(case.caller),
         )
         cautions.insert(0, (say("Age outside the reference"), meaning))

@@ -175,7 +175,8 @@ def _change_since(case: ReportCase, before: _DependableVisit) -> list[str]:
 
 
 def _practice(case: ReportCase) -> float | None:
-    return None
+    calibration = case.protocol.calibration
+    return calibration.practice_effect if calibration else None
 
 
 def _earlier_tests(case: ReportCase) -> list[Record]:

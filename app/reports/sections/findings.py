@@ -34,12 +34,14 @@ _ACCURACY: dict[Side, str] = {
 }
 _PLANNING_TIME: dict[Side, str] = {
     "below": phrase("The time before the first move was shorter than the reference average."),
-    "about": phrase("The time before the first move was close to the reference average."),
+    "about": phrase(
+        "The time before the first move did not differ clearly from the reference average."
+    ),
     "above": phrase("The time before the first move was longer than the reference average."),
 }
 _MOVE_TIME: dict[Side, str] = {
     "below": phrase("Later moves were faster than average."),
-    "about": phrase("Later moves came at about the average pace."),
+    "about": phrase("The pace of later moves did not differ clearly from the average."),
     "above": phrase("Later moves were slower than average."),
 }
 _PATTERNS: dict[tuple[Side, Side], str] = {

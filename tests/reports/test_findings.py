@@ -3,9 +3,11 @@
 from datetime import date
 
 from app.assessment.events import CouldNotSolve, GiveUp, Move, Skip
-from app.clinic import assessments
+from app.clinic import assessments, protocols
 from app.clinic.assessments.playing import join_device
 from app.models.summary import Ability, Profile, StandardScore
+from app.protocols.library import shipped
+from app.protocols.parts import ReferenceRate
 from app.puzzles.space import Problem
 from app.puzzles.towers import LONDON
 from tests.support.records import add_patient, best_move, played
@@ -142,12 +144,22 @@ def test_rules_broken_in_second_attempts_are_said(db, clinician):
 def test_an_undependable_result_is_not_interpreted(db, clinician):
     id = played(db, clinician, protocol="standard")
 
-    for flag in ("chance_level", "too_few_problems", "poor_fit"):
+    for flag in ("chance_level", "too_few_problems"):
         told = letter(db, clinician, id, flags=[flag], profile=times(-2), ability=ability(-2))
 
         assert not any(part in told for part in ("can be expected", "accurately", "pattern is"))
         assert ("standard deviations" in told) == (flag != "chance_level")
         assert ("not measured" if flag == "chance_level" else "no dependable result") in told
+
+
+def test_an_unusual_pattern_is_placed_and_compared_but_predicts_nothing(db, clinician):
+    patient = add_patient(db, clinician)
+    _, id = (played(db, clinician, patient, "standard") for _ in range(2))
+
+    told = letter(db, clinician, id, flags=["poor_fit"], ability=ability(-2))
+
+    assert all(part in told for part in ("less accurately", "lower", "Unusual pattern"))
+    assert "can be expected" not in told
 
 
 def test_a_child_is_flagged_as_outside_the_reference(db, clinician, set_clock):
@@ -157,7 +169,7 @@ def test_a_child_is_flagged_as_outside_the_reference(db, clinician, set_clock):
     young, grown = (played(db, clinician, each, "standard") for each in (child, adult))
     weak = {"ability": ability(-2), "profile": times(-2), "flags": []}
 
-    assert "Age outside the reference: The patient was 7 years" in letter(db, clinician, young, **weak)
+    assert "outside the reference: The patient was 7" in letter(db, clinician, young, **weak)
     assert "pattern is" not in letter(db, clinician, young, **weak)
     assert "Age outside" not in letter(db, clinician, grown, **weak)
 
@@ -184,6 +196,23 @@ def test_the_strongest_problems_are_the_longest_mastered(db, clinician):
 
     longest = max(LONDON.minimum_moves(Problem.parse(name)) for name in likely)
     assert {LONDON.minimum_moves(Problem(card.start, card.goal)) for card in cards} == {longest}
+
+
+def test_a_stated_range_of_ages_and_the_reference_rates_are_used(db, admin, clinician, set_clock):
+    base = shipped("shallice-12")
+    rate = ReferenceRate(per_problem=0.25, high=0.7)
+    known = {"ages": (20, 59), "rule_violations": rate, "put_backs": None}
+    protocols.add(
+        db, admin, base.changed(name="ours", calibration=base.calibration.model_copy(update=known))
+    )
+    set_clock(6, 1)
+    id = played(db, clinician, add_patient(db, clinician, birth_date=date(1952, 3, 4)), "ours")
+
+    remark = sections(reported(db, clinician, id))["classic"].blocks[-1].text
+
+    assert "averages 3.0 rule violations, and 19 in 20 have no more than 9" in remark
+    assert "put-backs" not in remark
+    assert all(part in letter(db, clinician, id) for part in ("was 74", "aged 20 to 59"))
 
 
 def test_a_test_resumed_days_later_names_both_sittings_and_devices(db, clinician, set_clock):

@@ -61,7 +61,7 @@ def test_a_test_stopped_after_one_problem_is_passed_over(db, clinician, patient)
         f"estimated at {signed(before.estimate)}. It is now 1.9 lower. The change is more" in told
     )
     assert "1 earlier test is not compared, because it gave no dependable" in told
-    assert "practice" in told
+    assert f"by about {signed(shipped('standard').calibration.practice_effect)}" in told
     [row, _] = sections(reported(db, clinician, third))["retests"].blocks[1].rows
     assert interval(before) in row
 

@@ -77,7 +77,7 @@ FLAGS: dict[Flag, FlagWording] = {
     ),
 }
 
-_UNDERMINING: frozenset[Flag] = frozenset({"chance_level", "too_few_problems", "poor_fit"})
+_UNDERMINING: frozenset[Flag] = frozenset({"chance_level", "too_few_problems"})
 
 
 def is_dependable(flags: Iterable[Flag]) -> bool:

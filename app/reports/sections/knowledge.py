@@ -22,7 +22,7 @@ def expected_success(case: ReportCase) -> dict[int, float]:
     Without an ability, the model expects anyone to guess as well as its sample did.
     """
     result = case.result
-    if not (result.ability and case.is_dependable):
+    if not (result.ability and _follows_the_model(case)):
         return {}
     longest = max(trial.minimum_moves for trial in result.trials if trial.problem in result.tried)
     return {moves: share for moves, share in result.success_by_moves.items() if moves <= longest}
@@ -72,7 +72,7 @@ def success_section(case: ReportCase) -> Section | None:
 @section("appendix", 25)
 def strongest_section(case: ReportCase) -> Section | None:
     result, say = case.result, case.words.say
-    if not case.is_dependable:
+    if not _follows_the_model(case):
         return None
     # The likeliest state as a whole can hold a problem that is unlikely by itself.
     likely = [name for name in result.knowledge_state if result.mastery[name] >= 0.5]
@@ -134,6 +134,11 @@ def map_section(case: ReportCase) -> Section | None:
         )
     drawn = knowledge_map(case.protocol.space, result, result.tried, words)
     return Section("map", words.say("Knowledge map"), [Map(drawn), Remark(" ".join(told))])
+
+
+def _follows_the_model(case: ReportCase) -> bool:
+    """Otherwise a prediction for other problems would only repeat the model's assumptions."""
+    return case.is_dependable and "poor_fit" not in case.result.flags
 
 
 def _tally(case: ReportCase) -> tuple[Counter[int], Counter[int]]:

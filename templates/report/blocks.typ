@@ -67,7 +67,7 @@
   reporttable: it => table(
     columns: (auto,) * (it.columns.len() - 1) + (1fr,),
     stroke: (_, y) => (bottom: 0.5pt + if y == 0 { muted } else { rule }),
-    inset: (left: 0pt, right: 1.3em, y: 0.36em),
+    inset: (left: 0pt, right: 1.3em, y: 0.33em),
     // In a table of many columns, the headings take two lines and leave room for the last column.
     table.header(..it.columns.map(name => table.cell(
       align: bottom,
@@ -77,7 +77,7 @@
   ),
 
   chart: it => block(breakable: false, grid(
-    columns: (30em, 1fr),
+    columns: (28em, 1fr),
     column-gutter: 2.5em,
     align: horizon,
     picture(it.figure, width: 100%),

@@ -3,11 +3,11 @@
 
 #set document(title: report.title, author: "Towerpath")
 #set text(font: "Libertinus Serif", size: 10pt, fill: ink, lang: report.language, number-width: "tabular", ligatures: false)
-#set par(leading: 0.55em, spacing: 0.95em)
-#show heading: set text(size: 0.82em, weight: 600, fill: accent)
-#show heading: set block(above: 1.25em, below: 0.6em)
+#set par(leading: 0.55em, spacing: 0.85em)
+#show heading: set text(size: 0.8em, weight: 600, fill: accent)
+#show heading: set block(above: 1.05em, below: 0.5em)
 
-#let margin = (x: 18mm, top: 18mm, bottom: 18mm)
+#let margin = (x: 17mm, top: 16mm, bottom: 16mm)
 #let stamps = report.notices.map(notice => text(fill: tones.at(notice.tone).first(), weight: 700, upper(notice.title)))
 
 #set page(
@@ -83,20 +83,23 @@
 #let second-page = report.details.map(section).join()
 
 // Each of the two pages is set in the largest size at which it fits. If page one fits at none,
-// as with long comments, page two follows on from it.
+// as with long comments, page two follows on from it, at a size at which both fit if one does.
 #context {
   let room = (width: page.width - 2 * margin.x, height: page.height - margin.top - margin.bottom - 1mm)
-  let sizes = (10.5pt, 10pt, 9.5pt, 9pt)
-  let fitting(body) = sizes.find(size => measure(text(size: size, body), width: room.width).height <= room.height)
+  let sizes = (10.5pt, 10pt, 9.5pt, 9pt, 8.5pt)
+  let height(body, size) = measure(text(size: size, body), width: room.width).height
+  let fitting(body) = sizes.find(size => height(body, size) <= room.height)
   let first-size = fitting(first-page)
   if first-size == none {
-    text(size: sizes.last(), first-page + second-page)
+    // Tables and sections do not break just anywhere, which takes some room.
+    let both = sizes.find(size => height(first-page + second-page, size) <= 1.9 * room.height)
+    text(size: if both == none { sizes.last() } else { both }, first-page + second-page)
   } else {
     text(size: first-size, first-page)
     if second-page != none {
       pagebreak(weak: true)
       let second-size = fitting(second-page)
-      text(size: calc.min(first-size, if second-size == none { sizes.last() } else { second-size }), second-page)
+      text(size: calc.min(first-size + 1pt, if second-size == none { sizes.last() } else { second-size }), second-page)
     }
   }
 }

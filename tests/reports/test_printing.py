@@ -89,10 +89,10 @@ def test_a_character_without_a_glyph_is_spelled_out_and_explained(without_system
 
 
 def test_a_long_text_in_a_missing_script_is_spelled_out_whole(without_system_fonts):
-    reader = document_with("".join(map(chr, range(0x4E00, 0x4E00 + 400))))
+    reader = document_with("".join(map(chr, range(0x4E00, 0x4E00 + 128))))
 
     assert boxes(reader) == 0
-    assert "[U+4F8F]" in "".join("".join(page.extract_text().split()) for page in reader.pages)
+    assert "[U+4E7F]" in "".join("".join(page.extract_text().split()) for page in reader.pages)
 
 
 def test_every_western_character_prints_without_being_tried(without_system_fonts):

@@ -7,13 +7,13 @@ from functools import cache
 from typing import Literal, NamedTuple
 
 from app.errors import InvalidInput
+from app.languages import LANGUAGES
 
 Order = Literal["day", "month"]
 """This says which comes first in a date such as 03/04/1950."""
 Century = Literal["earlier", "later"]
 
 OLDEST_YEARS = 115
-MONTH_LANGUAGES = ("en", "it", "de", "es", "fr", "pt")
 
 _TIME_OF_DAY = re.compile(r"[t ,]+\d{1,2}:\d\d.*$")
 _FILLER = re.compile(r"(?<=\d)(st|nd|rd|th|er)\b|\b(of|de)\b|^[a-z]+day\b")
@@ -77,7 +77,7 @@ def _months() -> dict[str, str]:
     from babel.dates import get_month_names
 
     names = {"sept": "9", "mrz": "3"}
-    for language in MONTH_LANGUAGES:
+    for language in LANGUAGES:
         for number, name in get_month_names("wide", locale=language).items():
             names[name.lower()] = str(number)
         for number, name in get_month_names("abbreviated", locale=language).items():

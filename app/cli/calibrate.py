@@ -56,7 +56,7 @@ def calibrate(
     """
     from tqdm import tqdm
 
-    from app.models.fitting.optimise import MOST_ROUNDS
+    from app.models.optimise import MOST_ROUNDS
     from app.protocols.library import DEFAULT, load
     from app.research import calibration
 

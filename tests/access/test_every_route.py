@@ -37,7 +37,7 @@ def test_every_route_is_in_the_table(app):
         for method in (route.methods or {"mounted"}) - {"HEAD"}
     }
     known = {(method, path) for _, method, path, *_ in ROUTES if not path.startswith("/static")}
-    assert served == known | {("mounted", "/static")}
+    assert served == known | {("mounted", "/static/{path}")}
 
 
 def test_no_address_is_matched_by_two_routes(app):

@@ -1,9 +1,9 @@
 """The check that all that is stored about an assessment follows from its log."""
 
-from app.assessment.scoring import result_of
+from app.assessment.rereading import reading_of
 from app.assessment.trials import replay
 from app.assessment.view import view_of
-from app.clinic import assessments
+from app.clinic import assessments, protocols
 
 
 def assert_follows_from_its_log(db, caller, id):
@@ -13,6 +13,7 @@ def assert_follows_from_its_log(db, caller, id):
     progress = replay(log).progress
     assert assessments.view(db, caller, id) == view_of(id, full.protocol, progress)
     assert full.record.status == progress.status
-    assert full.result == result_of(full.protocol, log)
+    given = protocols.get(db, caller, full.record.protocol, full.record.protocol_version)
+    assert full.result == reading_of(given, log)
     ended = [t for t in full.result.trials if t.phase == "test" and t.ending]
     assert len(assessments.estimates(db, caller, id)) == sum(t.ending != "stopped" for t in ended)

@@ -10,7 +10,7 @@ from app.inference.arrays import Bools, Floats, Indices
 from app.inference.engine.tables import Feature
 from app.inference.engine.tree import members
 from app.models.ability_v1.curves import Chances
-from app.models.ability_v1.steps import Step, Steps
+from app.models.ability_v1.steps import StepsV1, StepV1
 from app.models.chance import departures
 from app.models.planning import Conditions, Planning
 from app.puzzles.space import Board, Path, Trail
@@ -53,7 +53,7 @@ class LogTables(NamedTuple):
 class Goal:
     """The prior is a Bayesian network: a problem may be known once one a move nearer is."""
 
-    def __init__(self, steps: Steps, goal: Board, planning: Planning) -> None:
+    def __init__(self, steps: StepsV1, goal: Board, planning: Planning) -> None:
         self._steps, self._goal = steps, goal
         self._knowledge = steps.domain.goals[goal]
         self._conditions = Conditions(self._knowledge, planning)
@@ -105,7 +105,7 @@ class Goal:
     def are_states(self, sets: Bools) -> bool:
         return not (sets & ~(sets @ self._supports))[:, self.dependent].any()
 
-    def condition(self, start: Board, step: Step) -> int:
+    def condition(self, start: Board, step: StepV1) -> int:
         """Table 3. An error ends the plan that was made at the start, so then the board decides."""
         feature = self._conditions.of(step.board if step.astray else start, step.board)
         assert feature is not None
@@ -118,10 +118,10 @@ class Goal:
         ]
 
 
-def taken(steps: Steps, trail: Trail) -> list[tuple[Step, Board, bool]]:
+def taken(steps: StepsV1, trail: Trail) -> list[tuple[StepV1, Board, bool]]:
     """Each step of a trail that counts, where it led, and whether that was a right move."""
     return [
-        (Step(trail.goal, move.board, move.came_from, move.astray), move.to, move.right)
+        (StepV1(trail.goal, move.board, move.came_from, move.astray), move.to, move.right)
         for move in departures(steps.domain.space, trail)
     ]
 

@@ -1,34 +1,36 @@
-"""The model: curves, a planning assumption, and a prior over a grid of abilities."""
+"""The model and its posterior, which is an exact sum over a grid of abilities."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import cached_property, lru_cache
 from math import log
 
 import numpy as np
 
 from app.errors import InvalidInput
-from app.inference.arrays import Floats
+from app.inference.arrays import Bools, Floats
 from app.inference.knowledge import MOST_PATHS
-from app.models.ability_v1.curves import Curves
-from app.models.ability_v1.goals import Case, Goal, LogTables, taken
-from app.models.ability_v1.grid import Grid
-from app.models.ability_v1.people import AbilityPeople
-from app.models.ability_v1.posterior import PLANNINGS, AbilityPosterior
-from app.models.ability_v1.steps import Steps
-from app.models.family import Model, Reach, Trails
+from app.models.ability_v1.curves import CurvesV1
+from app.models.ability_v1.goals import Case, Goal, LogTables, cases_of, taken
+from app.models.ability_v1.grid import Grid, log_sum, normalised
+from app.models.ability_v1.steps import StepsV1
+from app.models.chance import ErrorCount
+from app.models.family import Abilities, Answers, Model, People, Posterior, Reach, Trails
+from app.models.parts import StopRules
 from app.models.planning import Planning
+from app.models.summary import Ability, ModelFlag, Summary
 from app.puzzles.space import Board, Trail
 
 # Cases of one goal, of about 10 kB each: enough for a few hundred tests under way.
 _REMEMBERED = 2_000
+INTERVAL = 0.9
 
 
-class AbilityModel(Model):
+class AbilityV1Model(Model):
     def __init__(
         self,
-        steps: Steps,
+        steps: StepsV1,
         planning: Planning,
-        curves: Curves,
+        curves: CurvesV1,
         grid: Grid,
         reach: Reach,
         reference_range: tuple[float, float] = (0, 0),
@@ -46,10 +48,9 @@ class AbilityModel(Model):
             raise InvalidInput(f"the ability prior takes at most {MOST_PATHS:,} solution paths")
         self._solutions = solutions
         self.one_case = lru_cache(maxsize=_REMEMBERED)(self._one_case)
-        self.assuming = lru_cache(maxsize=len(PLANNINGS))(self._assuming)
 
-    def posterior(self, people: Sequence[Sequence[Trail]]) -> AbilityPosterior:
-        return AbilityPosterior(self, [tuple(map(self.counted, trails)) for trails in people])
+    def posterior(self, people: Sequence[Sequence[Trail]]) -> "AbilityV1Posterior":
+        return AbilityV1Posterior(self, [tuple(map(self.counted, trails)) for trails in people])
 
     def people(
         self,
@@ -57,12 +58,10 @@ class AbilityModel(Model):
         rng: np.random.Generator,
         planning: Planning | None = None,
         ability: Floats | None = None,
-    ) -> AbilityPeople:
-        """Unless their abilities are given, they come from the reference population."""
-        if planning not in (None, *PLANNINGS):
-            raise InvalidInput(f"the ability prior has no {planning} planning")
-        ability = rng.standard_normal(count) if ability is None else ability
-        return AbilityPeople(self.assuming(planning or self.planning), ability, rng)
+    ) -> People:
+        raise InvalidInput(
+            "release 1.0.0's model cannot be simulated: calibrate the protocol again"
+        )
 
     def log_evidence(self, people: Trails) -> float:
         return float(self.posterior(people).log_evidence.sum())
@@ -101,7 +100,150 @@ class AbilityModel(Model):
         logs, expected = part.expected(self.tables, part.moves([case]))
         return logs, expected[..., : part.graph.size].copy()
 
-    def _assuming(self, planning: Planning) -> "AbilityModel":
-        if planning == self.planning:
-            return self
-        return AbilityModel(self.steps, planning, self.curves, self.grid, self.reach)
+
+class AbilityV1Posterior(Posterior):
+    def __init__(self, model: AbilityV1Model, trails: Sequence[tuple[Trail, ...]]) -> None:
+        """`trails` are each person's, cut to the moves that count."""
+        self.model = model
+        self.trails = trails
+        self._cases = [cases_of(theirs) for theirs in trails]
+
+    def after(self, answers: Answers) -> "AbilityV1Posterior":
+        new = [(self.model.counted(trail),) for trail in answers.trails]
+        trails = [
+            theirs + new[which] if which >= 0 else theirs
+            for theirs, which in zip(self.trails, answers.which.tolist(), strict=True)
+        ]
+        return AbilityV1Posterior(self.model, trails)
+
+    def summary(self, person: int, trails: Sequence[Trail]) -> Summary:
+        flags: list[ModelFlag] = []
+        if self.at_chance(person):
+            flags.append("chance_level")
+        elif self.tally(person).fits_better_than(self.log_evidence[person]):
+            flags.append("poor_fit")
+        lowest, highest = self.model.reference_range
+        if trails and not lowest <= self.ability[person] <= highest:
+            flags.append("outside_reference_range")
+        return Summary(flags)
+
+    @cached_property
+    def abilities(self) -> Abilities:
+        return Abilities(self.ability, *self.interval, self.standard_error)
+
+    def ability_of(self, person: int) -> Ability:
+        lowest, highest = self.model.reference_range
+        own = {name: each[person] for name, each in self.abilities._asdict().items()}
+        return Ability(**own, reference_low=lowest, reference_high=highest)
+
+    def merit(self, select: str) -> Floats:
+        return self.information if select == "information" else super().merit(select)
+
+    def meets(self, stop: StopRules) -> Bools:
+        return self.standard_error <= (stop.standard_error or -1)
+
+    def cannot_go_on(self, person: int) -> bool:
+        return self.interval[1][person] < self.model.reference_range[0] and self.at_chance(person)
+
+    def tally(self, person: int) -> ErrorCount:
+        return ErrorCount.of(self.model.domain.space, self.trails[person])
+
+    def at_chance(self, person: int) -> bool:
+        """By the count of errors alone, or by an ability at which most moves are random."""
+        tally = self.tally(person)
+        at_floor = self.interval[1][person] < self.model.curves.floor
+        return tally.at_chance or bool(at_floor and tally.within_luck)
+
+    @cached_property
+    def by_ability(self) -> Floats:
+        """[people, abilities]: the log likelihood, with each move taken as an error or not."""
+        total = np.zeros((len(self.trails), len(self.model.grid.abilities)))
+        for goal, logs in self._by_case.items():
+            total += np.array([logs[cases.get(goal, ())] for cases in self._cases])
+        return total
+
+    @cached_property
+    def log_evidence(self) -> Floats:
+        """[people]: `log_likelihood`, without the choices between equally right moves."""
+        return log_sum(self.by_ability + self.model.grid.log_prior)
+
+    @cached_property
+    def log_likelihood(self) -> Floats:
+        shares = [sum(map(self.model.log_shares, theirs)) for theirs in self.trails]
+        return self.log_evidence + np.array(shares, dtype=np.float64)
+
+    @cached_property
+    def weights(self) -> Floats:
+        """[people, abilities]: the posterior of ability."""
+        return np.exp(normalised(self.by_ability + self.model.grid.log_prior))
+
+    @cached_property
+    def ability(self) -> Floats:
+        """[people]: the posterior mean."""
+        return self.weights @ self.model.grid.abilities
+
+    @cached_property
+    def standard_error(self) -> Floats:
+        squares = (self.model.grid.abilities - self.ability[:, None]) ** 2
+        deviation: Floats = np.sqrt((self.weights * squares).sum(axis=1))
+        return deviation
+
+    @cached_property
+    def interval(self) -> tuple[Floats, Floats]:
+        grid, outside = self.model.grid, (1 - INTERVAL) / 2
+        return grid.quantile(self.weights, outside), grid.quantile(self.weights, 1 - outside)
+
+    @cached_property
+    def mastery(self) -> Floats:
+        parts = []
+        for goal, cases in self._distinct():
+            known = dict(zip(cases, self._known(goal, cases), strict=True))
+            theirs = np.array([known[each.get(goal, ())] for each in self._cases])
+            parts.append(np.einsum("pa,pak->pk", self.weights, theirs))
+        return np.hstack(parts).clip(max=1)
+
+    @cached_property
+    def knowledge_state(self) -> Bools:
+        """The valid state with the fewest expected mistakes."""
+        gain = 2 * self.mastery - 1
+        state = gain > 0
+        for part in self.model.goals.values():
+            # Usually the problems that are more likely known than not are a state already.
+            if not part.are_states(state[:, part.columns]):
+                weights = np.zeros((len(gain), len(part.graph.features)))
+                weights[:, : part.graph.size] = gain[:, part.columns]
+                state[:, part.columns] = part.graph.mode(weights)
+        return state
+
+    @cached_property
+    def success(self) -> Floats:
+        """For someone of this ability, whatever they were seen to know of the problem itself."""
+        return self.weights @ self.model.success.T
+
+    @cached_property
+    def information(self) -> Floats:
+        """[people, problems]: what each problem is expected to tell about the ability."""
+        return self.weights @ self.model.information.T
+
+    @cached_property
+    def _by_case(self) -> dict[Board, dict[Case, Floats]]:
+        return {
+            goal: dict(zip(cases, self._log_likelihoods(goal, cases), strict=True))
+            for goal, cases in self._distinct()
+        }
+
+    def _distinct(self) -> Iterator[tuple[Board, list[Case]]]:
+        for goal in self.model.goals:
+            yield goal, list(dict.fromkeys(cases.get(goal, ()) for cases in self._cases))
+
+    def _log_likelihoods(self, goal: Board, cases: list[Case]) -> Floats:
+        if len(cases) == 1:
+            return self.model.one_case(goal, cases[0])[0]
+        return self.model.goals[goal].log_likelihood(self.model.tables, cases)
+
+    def _known(self, goal: Board, cases: list[Case]) -> Floats:
+        """[cases, abilities, the goal's problems]."""
+        if len(cases) == 1:
+            return self.model.one_case(goal, cases[0])[1]
+        part = self.model.goals[goal]
+        return part.expected(self.model.tables, part.moves(cases))[1][..., : part.graph.size]

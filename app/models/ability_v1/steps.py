@@ -13,7 +13,7 @@ from app.puzzles.space import Board
 KINDS = ("first", "later", "astray")
 
 
-class Step(NamedTuple):
+class StepV1(NamedTuple):
     """Being on a board. Errors are much rarer once a plan is under way, so the way there counts."""
 
     goal: Board
@@ -31,7 +31,7 @@ class Step(NamedTuple):
         return f"{self.board}>{self.goal}{way}{' after an error' if self.astray else ''}"
 
 
-class Steps:
+class StepsV1:
     """Every step of a domain. Arrays over steps have this order."""
 
     def __init__(self, domain: Domain) -> None:
@@ -46,16 +46,16 @@ class Steps:
             [random_failure(domain.space, step.goal, step.board) for step in self.all]
         )
 
-    def closer(self, step: Step) -> tuple[Board, ...]:
+    def closer(self, step: StepV1) -> tuple[Board, ...]:
         return self.domain.space.toward(step.goal).closer[step.board]
 
 
-def _steps(domain: Domain) -> Iterator[Step]:
+def _steps(domain: Domain) -> Iterator[StepV1]:
     for start, goal in domain.problems:
         closer = domain.space.toward(goal).closer
-        yield Step(goal, start)
+        yield StepV1(goal, start)
         for to in domain.space.successors[start]:
             if closer.get(to):
-                yield Step(goal, to, start, astray=True)
+                yield StepV1(goal, to, start, astray=True)
                 if to in closer[start]:
-                    yield Step(goal, to, start)
+                    yield StepV1(goal, to, start)

@@ -8,16 +8,14 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import logit
 
-from app.inference.arrays import Floats, Indices
+from app.inference.arrays import Floats, Indices, logistic
 from app.inference.engine.graph import FactorGraph
 from app.inference.knowledge import Domain
-from app.models.ability_v1.curves import logistic
-from app.models.ability_v1.steps import Step
 from app.models.chance import departures
 from app.models.family import Trails
-from app.models.fitting.effects import fitted_shares, problem_effects
-from app.models.fitting.optimise import Term, Values, maximise
+from app.models.optimise import Term, Values, maximise
 from app.models.planning import Conditions, Planning
+from app.models.uniform.effects import fitted_shares, problem_effects
 from app.models.uniform.rates import MoveRates, Rates, Transition, failure, transitions
 from app.puzzles.space import Board, Problem
 
@@ -44,11 +42,11 @@ def fit_uniform(
 ) -> MoveRates:
     """Each board has eta's failure, and beta's as a share of that: so Theorem 1 holds."""
     space = domain.space
-    boards = list(dict.fromkeys(Step(move.goal, move.board) for move in transitions(domain)))
+    boards = list(dict.fromkeys(Problem(move.board, move.goal) for move in transitions(domain)))
     index = {board: number for number, board in enumerate(boards)}
     # The dichotomous chains are those of pre-planning, seen only at their end.
     assumed = "pre" if planning == "dichotomous" else planning
-    right_moves: list[tuple[Step, Board]] = []
+    right_moves: list[tuple[Problem, Board]] = []
     goals = []
     for goal, knowledge in domain.goals.items():
         conditions, rows = Conditions(knowledge, assumed), []
@@ -57,13 +55,18 @@ def fit_uniform(
         )
         for person, trail in theirs:
             for move in takewhile(lambda move: not move.astray, departures(space, trail)):
-                step, feature = Step(goal, move.board), conditions.of(trail.boards[0], move.board)
-                rows.append((person, index[step], -1 if feature is None else feature, move.right))
-                right_moves += [(step, move.to)] * move.right
+                problem, feature = (
+                    Problem(move.board, goal),
+                    conditions.of(trail.boards[0], move.board),
+                )
+                rows.append(
+                    (person, index[problem], -1 if feature is None else feature, move.right)
+                )
+                right_moves += [(problem, move.to)] * move.right
         columns = np.array(rows, dtype=np.intp).reshape(-1, 4).T
         goals.append(_GoalData(knowledge.graph(conditions.features), *columns))
     seen = np.bincount(np.concatenate([goal.board for goal in goals]), minlength=len(boards))
-    effects = [list(problem_effects(space, Problem(each.board, each.goal))) for each in boards]
+    effects = [list(problem_effects(space, each)) for each in boards]
     terms = {
         "guessing": Term.of_effects(effects, seen / 15),
         "slip": Term.of_effects(effects, seen / 50),
@@ -78,10 +81,10 @@ def fit_uniform(
     )
     shares = fitted_shares(space, boards, right_moves, earlier_shares)
     return {
-        Transition(step.goal, step.board, to): Rates(
+        Transition(problem.goal, problem.start, to): Rates(
             *(round(share * float(1 - fail), _DIGITS) for fail in (eta[n] * slip[n], eta[n]))
         )
-        for n, step in enumerate(boards)
+        for n, problem in enumerate(boards)
         for to, share in shares[n].items()
     }
 
@@ -106,10 +109,10 @@ def _likelihood(goals: list[_GoalData], people: int, values: Values) -> tuple[fl
 
 
 def _taken_apart(
-    domain: Domain, boards: list[Step], rates: MoveRates
+    domain: Domain, boards: list[Problem], rates: MoveRates
 ) -> tuple[dict[str, Floats], list[dict[Board, float]]]:
     failures, shares = [], []
-    for goal, board, _, _ in boards:
+    for board, goal in boards:
         goal_space = domain.space.toward(goal)
         failures.append(fails := failure(rates, goal_space, board))
         closer = goal_space.closer[board]

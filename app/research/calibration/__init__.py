@@ -48,7 +48,8 @@ def calibrate(
     """
     named = visits if isinstance(visits, Mapping) else {source: visits}
     references, rest = samples_of(base, named, others or {})
-    earlier = None if afresh or prior not in (None, base.model.prior) else base.calibration
+    afresh = afresh or base.model.superseded or prior not in (None, base.model.prior)
+    earlier = None if afresh else base.calibration
     inherited = f"Shrunk towards {base.name}. {earlier.credit}".strip() if earlier else ""
     try:
         fitted, fit = refitted(base, references, rest, prior, planning, bool(earlier), progress)

@@ -44,6 +44,15 @@ def fill(db, admin):
         assessments.examine(db, admin, unfinished, action)
 
 
+def as_first_read(filed):
+    """A record leads with a superseded result's new reading. The old figures stay in the result."""
+    if filed.record.status == "in_progress" or not filed.result.superseded:
+        return {}
+    stored = filed.result.model_dump(mode="json")
+    ability = stored["ability"] if stored["measured"] else None
+    return {"ability": ability, "scale": stored["protocol"]["scale"], "flags": stored["flags"]}
+
+
 def contents(db, caller):
     """What a later release must still find, however it stores it."""
     found = {}
@@ -52,7 +61,7 @@ def contents(db, caller):
         for filed in file.assessments + file.training:
             ended = filed.record.status != "in_progress"
             found[filed.record.id] = {
-                "record": filed.record.model_dump(mode="json"),
+                "record": filed.record.model_dump(mode="json") | as_first_read(filed),
                 "view": assessments.view(db, caller, filed.record.id).model_dump(
                     include={"next_seq": True, "trial": {"number", "board", "goal"}}
                 ),

@@ -13,7 +13,7 @@ from app.models.ability.fitting.effects import error_effects, features_of, slope
 from app.models.ability.fitting.samples import SampleLayout
 from app.models.ability.steps import Steps
 from app.models.family import Progress, Trails
-from app.models.fitting.optimise import Term, Values, maximise
+from app.models.optimise import Term, Values, maximise
 
 _ABILITIES = np.linspace(-8, 4, 25)
 _USUAL_SLOPE = 0.5

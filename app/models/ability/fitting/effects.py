@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping
 from math import log
 
 from app.models.ability.steps import Step
-from app.models.fitting.optimise import Effect
+from app.models.optimise import Effect
 from app.puzzles.space import ProblemSpace
 from app.puzzles.towers import Tower, placed
 

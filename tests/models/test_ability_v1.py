@@ -9,10 +9,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from app.inference.knowledge import Domain
-from app.models.ability_v1.curves import Curves
+from app.models.ability_v1.curves import CurvesV1
 from app.models.ability_v1.grid import Grid
-from app.models.ability_v1.model import AbilityModel
-from app.models.ability_v1.steps import Step, Steps
+from app.models.ability_v1.model import AbilityV1Model
+from app.models.ability_v1.steps import StepsV1, StepV1
 from app.models.family import Reach
 from app.puzzles.space import Problem, ProblemSpace, Trail
 from tests.support.enumeration import knowledge_states
@@ -31,13 +31,13 @@ def models(draw):
     problems = [
         Problem(start, goal) for goal in "01" for start in space.successors if start != goal
     ]
-    steps = Steps(Domain(space, problems))
+    steps = StepsV1(Domain(space, problems))
     rng = np.random.default_rng(draw(st.integers(0, 2**32)))
     shares = [
         dict(zip(closer, rng.dirichlet([2] * len(closer)), strict=True))
         for closer in map(steps.closer, steps.all)
     ]
-    curves = Curves(
+    curves = CurvesV1(
         knowing=rng.normal(0, 2, len(problems)),
         knowing_slope=rng.random(),
         guessing=rng.normal(0, 2, len(steps.all)),
@@ -48,7 +48,7 @@ def models(draw):
         shares=shares,
     )
     planning = draw(st.sampled_from(["pre", "interim", "mixed"]))
-    return AbilityModel(steps, planning, curves, GRID, Reach(extra_moves=3)), rng
+    return AbilityV1Model(steps, planning, curves, GRID, Reach(extra_moves=3)), rng
 
 
 def random_trails(model, rng):
@@ -66,7 +66,7 @@ def trail_probability(model, chances, state, trail):
     closer = model.domain.space.toward(trail.goal).closer
     probability, came_from, astray, left = 1, None, False, set()
     for board, to in pairwise(trail.boards):
-        step = model.steps.index[Step(trail.goal, board, came_from, astray)]
+        step = model.steps.index[StepV1(trail.goal, board, came_from, astray)]
         start = board if astray else trail.boards[0]
         needed = {"pre": {start}, "interim": {board}, "mixed": {start, board}}[model.planning]
         failure = (chances.beta_failure if needed <= state else chances.eta_failure)[step]

@@ -1,1 +1,0 @@
-"""The tools with which every family fits its parameters."""

@@ -62,4 +62,4 @@ def _was_last_attempt(trial: TrialRecord) -> bool:
 def _not_passed(trial: TrialRecord) -> bool:
     """The rules are understood once the goal is reached without breaking one."""
     played_out = trial.ending not in (None, *CUT_SHORT)
-    return played_out and (not trial.solved or trial.violations > 0)
+    return played_out and (not trial.solved or bool(trial.violations))

@@ -9,7 +9,7 @@ import { Refusal } from "./server.js";
 const NO_ACCESS = [401, 403, 404];
 /** A request that succeeds on a prompt second try has interrupted nothing. */
 const SHORTEST_OUTAGE_MS = 1000;
-/** After a reload, a stored view that is not known to be old is used if the server takes this long. */
+/** If the server takes this long after a reload, the stored view is used unless it is old. */
 const PATIENCE_MS = 1500;
 
 /** Tells of "change", "resynchronised", "closed" (no access) and "refused" (cannot be stored). */

@@ -13,7 +13,7 @@ import click
 @click.option("--host", default="127.0.0.1", show_default=True, help="The address to listen on.")
 @click.option("--port", default=8000, show_default=True, type=click.IntRange(0, 65535))
 def demo(host: str, port: int) -> None:
-    """Serve a throwaway clinic of simulated patients.
+    """Serve a throwaway clinic of simulated patients, with a study and a home programme.
 
     It reads no TOWERPATH_* setting, lives in a temporary folder, and is deleted when it stops.
     """
@@ -32,9 +32,10 @@ def demo(host: str, port: int) -> None:
         clinic.populate()
 
         stopping = threading.Event()
-        patient = threading.Thread(target=clinic.keep_playing, args=[stopping])
-        patient.start()
-        stack.callback(patient.join)
+        for people in (clinic.keep_playing, clinic.recruit):
+            thread = threading.Thread(target=people, args=[stopping])
+            thread.start()
+            stack.callback(thread.join)
         stack.callback(stopping.set)
         welcome = f"Sign in as {ACCOUNT} with the password {password}\nCtrl+C deletes the demo."
         serve(settings, host, port, announce=lambda _: click.echo(welcome))

@@ -9,7 +9,9 @@ from pypdf import PdfReader
 
 from app.assessment.events import Stop
 from app.clinic import assessments, patients
-from app.clinic.demo import DemoClinic
+from app.clinic.demo import DemoClinic, unattended
+from app.clinic.programmes import register as programmes
+from app.clinic.studies.progress import progress_of
 from app.paths import ROOT
 from tests.support.access import PASSWORD, sign_in
 from tests.support.pages import text_of
@@ -28,6 +30,17 @@ def test_the_demo_clinic_has_one_of_everything(db):
     [retest] = [test for test in tests if test.visit == 2]
     history = assessments.full_record(db, clinic.caller, retest.id).history
     assert [earlier.is_training for earlier in history] == [False, True]
+    [programme] = programmes.current(db, clinic.caller)
+    assert (programme.status, programme.done, programme.due_so_far) == ("on_course", 5, 6)
+
+
+def test_the_demo_study_fills_with_people_who_finish_and_people_who_do_not(db, admin):
+    study = unattended.add_study(db, admin)
+    for number in range(8):
+        unattended.take_part(db, study, number)
+    progress = progress_of(db, admin, study.id)
+    assert progress.statuses.keys() == {"finished", "screened_out", "dropped_out"}
+    assert len(progress.ages) > 3 and len(progress.dropped_out) == 2
 
 
 def test_a_simulated_patient_plays_on_and_is_replaced_when_stopped(db):

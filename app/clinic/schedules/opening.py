@@ -46,7 +46,7 @@ def open_session(
     if due is None or due.state == "coming":
         return None
     stop_under_way(db, holder.agent, sessions[: due.number - 1], _WINDOW_CLOSED)
-    new = None if due.assessment_id else _prepare(db, holder, due, sessions)
+    new = None if due.assessment_id else prepare_session(db, holder, due, sessions)
     with db.write() as conn:
         throttle.charge(conn, throttle.Limit(f"opening {holder.schedule_id}", MOST_OPENINGS))
         this = {"schedule_id": holder.schedule_id, "number": due.number}
@@ -55,8 +55,7 @@ def open_session(
         links.holder_of(conn, link)  # The link may have been revoked meanwhile.
         if id is None:
             assert new is not None, "a session that was begun keeps its assessment"
-            id = starting.store(conn, holder.agent, new, holder.language)
-            conn.execute(update(scheduled_sessions).filter_by(**this).values(assessment_id=id))
+            id = store_session(conn, holder, due, new)
         pairing.lock(conn, settings, browser)
         return _let_in(conn, holder, id, device)
 
@@ -71,7 +70,7 @@ def stop_under_way(
                 assessments.examine(db, caller, session.assessment_id, Stop(reason=reason))
 
 
-def _prepare(
+def prepare_session(
     db: Database, holder: LinkHolder, due: ScheduledSession, sessions: Sequence[ScheduledSession]
 ) -> starting.Beginning:
     task, who = due.task, (db, holder.agent, holder.patient_id)
@@ -81,6 +80,15 @@ def _prepare(
     with db.read() as conn:
         protocol = protocols.pinned(conn, holder.protocol_version)
     return starting.prepare_test(*who, protocol, check=task.check, practice=task.practice)
+
+
+def store_session(
+    conn: Connection, holder: LinkHolder, session: ScheduledSession, new: starting.Beginning
+) -> str:
+    id = starting.store(conn, holder.agent, new, holder.language)
+    this = {"schedule_id": holder.schedule_id, "number": session.number}
+    conn.execute(update(scheduled_sessions).filter_by(**this).values(assessment_id=id))
+    return id
 
 
 def _let_in(conn: Connection, holder: LinkHolder, id: str, device: str) -> Device:

@@ -44,7 +44,9 @@ UNREADABLE = "\ufffd"
 """This character stands in the text for each byte that the encoding does not explain."""
 
 _WORD_BEYOND_ASCII = re.compile(r"[A-Za-z]{0,20}[^\x00-\x7f][^\x00-\x40]{0,20}")
-_SAMPLE_WORDS = 6
+_SAMPLE_BYTES = 500_000
+_WORDS_SEARCHED = 3000
+_SAMPLE_WORDS = 12
 
 
 class Spelling(NamedTuple):
@@ -65,14 +67,29 @@ def decode(data: bytes, encoding: Encoding | None) -> str:
 
 
 def spellings(data: bytes) -> list[Spelling]:
-    """Shows a sample of the file in each encoding that has a letter for all of its bytes."""
-    found = []
+    """Shows a sample of the file in each encoding that could be its own and reads differently."""
+    first = re.search(rb"[\x80-\xff]", data)
+    start = max(first.start() - 20, 0) if first else 0
+    sample, is_whole = data[start : start + _SAMPLE_BYTES], len(data) <= start + _SAMPLE_BYTES
+    found: dict[str, Spelling] = {}
     for encoding, label in ENCODINGS.items():
         with suppress(UnicodeDecodeError):
-            matches = islice(_WORD_BEYOND_ASCII.finditer(data.decode(encoding)), 1000)
-            words = list(dict.fromkeys(match[0] for match in matches))
-            found.append(Spelling(encoding, label, ", ".join(words[:_SAMPLE_WORDS])))
-    return found
+            text = codecs.getincrementaldecoder(encoding)().decode(sample, final=is_whole)
+            found.setdefault(
+                text if is_whole else encoding, Spelling(encoding, label, _words(text))
+            )
+    return list(found.values())
+
+
+def _words(text: str) -> str:
+    """Each word adds a letter, since a list may be all Müllers until its one Łucja."""
+    words: list[str] = []
+    seen = set(map(chr, range(128)))
+    for match in islice(_WORD_BEYOND_ASCII.finditer(text), _WORDS_SEARCHED):
+        if not seen.issuperset(match[0]):
+            seen.update(match[0])
+            words.append(match[0])
+    return ", ".join(words[:_SAMPLE_WORDS])
 
 
 def unknown_encoding(place: str, text: str) -> UnknownEncoding:

@@ -5,7 +5,7 @@ import re
 from app.errors import InvalidInput
 
 MISSING = frozenset({"", "na", "n/a", "#n/a", "nan", "null", "none", "-", "."})
-"""What R, pandas, SQL, SPSS and people put in an empty cell."""
+"""R, pandas, SQL, SPSS and people put these in an empty cell."""
 
 _AMBIGUOUS = re.compile(r"[1-9]\d{0,2}[.,]\d{3}")
 _GROUPED = re.compile(r"\d{1,3}([.,' \u00a0\u202f\u2019])\d{3}(\1\d{3})*((?!\1)[.,]\d+)?")
@@ -17,7 +17,7 @@ def is_missing(text: str) -> bool:
 
 
 def whole_number(text: str, column: str, *, rounded: bool = False) -> int | None:
-    """The number in a cell, or None if it is empty. A fraction is refused unless `rounded`."""
+    """Reads a cell's number, or None if it is empty. A fraction is refused unless `rounded`."""
     if text.isdecimal() and len(text) < 16:
         return int(text)
     if is_missing(text):

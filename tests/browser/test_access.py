@@ -103,6 +103,7 @@ def test_the_api_reference_has_every_call_and_runs_no_script(app, new_device):
     paths = app.openapi()["paths"]
     assert shown == {f"{method.upper()} {path}" for path in paths for method in paths[path]}
     assert page.locator("script").count() == 0
+    assert "<code>" not in page.locator("main").inner_text()
     broken = "links => links.map(a => a.hash).filter(id => !document.getElementById(id.slice(1)))"
     assert page.locator("a[href^='#']").evaluate_all(broken) == []
     assert page.evaluate("document.documentElement.scrollWidth") <= 360

@@ -115,3 +115,19 @@ def test_a_list_is_corrected_answered_for_and_imported(db, caller, page):
     page.get_by_role("button", name="Import 1 patient").click()
     expect(page.get_by_text("1 patient imported")).to_be_visible()
     assert patients.search(db, caller, "007").items[0].birth_date == date(1950, 4, 3)
+
+
+def test_a_long_code_pushes_nothing_out_of_view(db, new_device):
+    caller = accounts.add(db, "reader", "admin", PASSWORD)
+    patient = add_patient(db, caller, "W" * 64, name="W" * 80)
+    played(db, caller, patient)
+    played(db, caller, patient, moves=1)
+    page = sign_in_page(new_device(), "reader")
+    furthest = """Math.max(document.documentElement.scrollWidth, ...[
+        ...document.querySelectorAll("main button, main .button")
+    ].map((button) => button.getBoundingClientRect().right))"""
+    for path in ("/", "/patients", f"/patients/{patient.id}"):
+        page.goto(path)
+        for width in (360, 1024):
+            page.set_viewport_size({"width": width, "height": 800})
+            assert page.evaluate(furthest) <= width, path

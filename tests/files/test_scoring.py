@@ -108,3 +108,18 @@ def test_the_page_keeps_its_choices_after_a_refusal(api):
     assert page.status_code == 422
     assert "Row 8" in page.text
     assert 'value="paper-31" selected' in page.text and 'value="csv" selected' in page.text
+
+
+def test_a_file_that_is_not_unicode_is_scored_only_once_its_encoding_is_named(tmp_path, api):
+    file = tmp_path / "trails.csv"
+    file.write_bytes(TRAILS.replace("Zoë", "Łucja").encode("cp1250"))
+    command = ["score", str(file), "--protocol", "paper-11", "--json"]
+    refused = CliRunner().invoke(main, command)
+    assert refused.exit_code == 1 and "not UTF-8" in refused.stderr
+    named = CliRunner().invoke(main, [*command, "--encoding", "windows-1250"])
+    assert json.loads(named.stdout)[-1]["participant"] == "Łucja"
+
+    upload = {"files": {"file": file.read_bytes()}, "headers": {"Accept": "text/html"}}
+    asked = api.post("/data/score", **upload)
+    assert asked.status_code == 422 and "Łucja" in asked.text and "£ucja" in asked.text
+    assert "Łucja" in api.post("/data/score", data={"encoding": "windows-1250"}, **upload).text

@@ -167,6 +167,13 @@ def test_a_name_is_never_read_in_a_guessed_encoding(encoding):
     assert (encoding, name) in [(each.encoding, each.words) for each in spellings(data)]
 
 
+def test_the_sample_of_an_encoding_shows_its_rarer_letters_and_is_offered_once():
+    names = [*(f"Müller{letter}" for letter in "abcdefghijklmnop"), "Łucja"]
+    offered = {each.encoding: each.words for each in spellings("\n".join(names).encode("cp1250"))}
+    assert offered["windows-1250"] == "Müllera, Łucja"
+    assert "windows-1254" not in offered and offered["windows-1252"] == "Müllera, £ucja"
+
+
 TEXT = st.text(
     st.characters(categories=["L", "N", "P", "S"], exclude_characters="\ufffd"), min_size=1
 )

@@ -112,3 +112,12 @@ def test_in_a_graph_a_move_names_the_next_state():
     assert [(trial.minimal, trial.first_error) for trial in trials] == [(True, None), (False, 0)]
     with pytest.raises(InvalidInput, match="Row 2: illegal move: no move leads from a to c"):
         read("p,1,a,c,c", **options)
+
+
+def test_empty_pegs_on_a_shortest_path_are_censored_unless_the_file_says_why_it_ended():
+    def trial(ending):
+        rows = [f"p,1,1,R/G/B,RG/B/,{pegs},{ending}" for pegs in ("2,1,900", ",,20000")]
+        return read_visits("\n".join([f"{HEADER},ending", *rows]).encode())[0].trials[0]
+
+    assert (trial("").stuck, trial("").duration_ms) == (False, 20_000)
+    assert all(trial(ending).stuck for ending in ("gave_up", "Could not solve", "time_limit"))

@@ -13,6 +13,7 @@ from app.clinic.access.credentials import caller_of
 from app.clinic.store import engines, upgrade
 from app.clinic.store.database import metadata
 from tests.store.releases.make import FOLDER, contents
+from tests.support import files
 from tests.support.access import sign_in
 from tests.support.logs import assert_follows_from_its_log
 from tests.support.records import API, answer, finish
@@ -65,3 +66,20 @@ def test_a_releases_records_are_all_there_and_its_unfinished_tests_go_on(file, s
             assert_follows_from_its_log(db, admin, id)
         if not before["record"]["is_training"]:
             assert api.get(f"{API}/assessments/{id}/report.pdf").content.startswith(b"%PDF")
+
+
+def test_an_export_of_the_first_releases_tests_scores_to_the_same_results(settings, request):
+    install(FOLDER / "1.0.0.db", settings)
+    db = request.getfixturevalue("db")
+    with db.read() as conn:
+        api = request.getfixturevalue("api_as")(caller_of(accounts.named(conn, "admin")[0]))
+    exported = files.table(api.get(f"{API}/exports").content)
+    moves = api.get(f"{API}/exports", params={"table": "moves"}).content
+    scored = files.table(
+        api.post(f"{API}/scores", files={"file": moves}, data={"format": "csv"}).content
+    )
+    assert {row["read_anew"] for row in exported} == {"0", "1"}
+    for stored, again in zip(exported, scored, strict=True):
+        for name in ("protocol_version", "read_anew", "scale", "flags", "knowledge_state"):
+            assert again[name] == stored[name]
+        assert float(again["ability"] or 0) == pytest.approx(float(stored["ability"] or 0))

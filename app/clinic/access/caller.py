@@ -18,12 +18,12 @@ class Caller:
     user_id: str | None
     name: str
     assessment_id: str | None = None
-    """The one assessment that a patient's device may play."""
+    """A patient's device may play only this assessment."""
     clinic_name: str = ""
     time_zone: str | None = None
-    """None means the server's own."""
+    """None stands for the server's own time zone."""
     session_id: str | None = None
-    """Set in a browser; an API token and a command have none."""
+    """A browser has a session, whereas an API token and a command have none."""
     address: str | None = None
     by_provider: bool = False
     """The account signs in through its clinic's identity provider, and has no password."""
@@ -38,5 +38,5 @@ class Caller:
             raise Forbidden(f"{who} is not allowed to do this.")
 
     def local(self, moment: datetime) -> datetime:
-        """That moment on the clinic's clock."""
+        """Returns that moment on the clinic's clock."""
         return moment.astimezone(ZoneInfo(self.time_zone) if self.time_zone else None)

@@ -64,12 +64,12 @@ _DEVICES = FrequentStatement(
 
 
 def identify(conn: Connection, credential: Credential) -> Caller:
-    """Only reads, so it can share the transaction of the work that it guards."""
+    """This only reads, so it can share the transaction of the work that it guards."""
     return admit(holder_of(conn, credential), credential.address)
 
 
 def holder_of(conn: Connection, credential: Credential) -> Row[Any]:
-    """The account behind a credential, with its secret's row."""
+    """Finds the account behind a credential, with its secret's row."""
     if credential.token is not None:
         offers = {"token": credential.token}
     else:
@@ -103,7 +103,7 @@ def admit(holder: Row[Any], address: str | None) -> Caller:
 def caller_of(
     account: Row[Any], address: str | None = None, session_id: str | None = None
 ) -> Caller:
-    """The caller for a row of `ACCOUNTS`."""
+    """Makes the caller for a row of `ACCOUNTS`."""
     return Caller(
         clinic_id=account.clinic_id,
         role=account.role,

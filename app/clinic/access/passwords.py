@@ -18,7 +18,7 @@ _few_at_once = threading.BoundedSemaphore(2)
 
 
 def hashed(password: str, name: str) -> str:
-    """The hash of a new password for the account `name`, if it is good enough."""
+    """Hashes a new password for the account `name`, or refuses one that is too weak."""
     from zxcvbn.frequency_lists import FREQUENCY_LISTS
 
     if not SHORTEST <= len(password) <= LONGEST:
@@ -33,7 +33,7 @@ def hashed(password: str, name: str) -> str:
 
 
 def matches(password: str, password_hash: str | None) -> bool:
-    """Takes as long without a hash, so that timing does not tell which names exist."""
+    """This takes as long without a hash, so that timing does not tell which names exist."""
     with _few_at_once:
         try:
             _hasher.verify(password_hash or _decoy(), _as_bytes(password))

@@ -35,7 +35,7 @@ class Session:
 def authenticate(
     db: Database, settings: Settings, credential: Credential, active: bool, watching: str | None
 ) -> Caller:
-    """Identify the caller, and keep them signed in if they are `active` or `watching` a live test.
+    """Identifies the caller, and keeps them signed in while `active` or `watching` a live test.
 
     A page that merely polls in the background is neither.
     """
@@ -87,7 +87,7 @@ def _time_left(settings: Settings, started_at: datetime) -> timedelta:
 def begin(
     conn: Connection, settings: Settings, user_id: str | None, device: str, started_at: datetime
 ) -> str:
-    """A new session's secret. Its absolute limit counts from `started_at`."""
+    """Starts a session and returns its secret. Its absolute limit counts from `started_at`."""
     secret = issued_secrets.new_secret()
     columns = {"user_id": user_id, "label": device, "created_at": started_at, "used_at": now()}
     issued_secrets.keep(conn, "session", secret, _time_left(settings, started_at), **columns)

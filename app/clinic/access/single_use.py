@@ -4,12 +4,14 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import timedelta
 
+from sqlalchemy import delete
 from sqlalchemy.exc import IntegrityError
 
 from app.clinic.access import issued_secrets
 from app.clinic.access.caller import Caller
-from app.clinic.access.credentials import require_browser
+from app.clinic.store import revocations
 from app.clinic.store.database import Database
+from app.clinic.store.tables.access import secrets
 from app.errors import TowerpathError
 
 _REMEMBERED = timedelta(days=7)
@@ -28,18 +30,18 @@ class AlreadySent(TowerpathError):
 @contextmanager
 def only_once(db: Database, caller: Caller, form: str) -> Iterator[None]:
     """Refuses a form that has succeeded before. One that fails may be sent again."""
-    require_browser(caller)
     mark = f"{caller.user_id} {form}"
     try:
         with db.write() as conn:
             if issued_secrets.find(conn, mark, "sent_form"):
                 raise AlreadySent
-            issued_secrets.keep(conn, "sent_form", mark, _REMEMBERED)
+            id = issued_secrets.keep(conn, "sent_form", mark, _REMEMBERED)
     except IntegrityError:
         raise AlreadySent from None
     try:
         yield
     except Exception:
         with db.write() as conn:
-            issued_secrets.take(conn, mark, "sent_form")
+            forget = delete(secrets).filter_by(id=id)
+            conn.execute(forget, execution_options=revocations.UNLISTED)
         raise

@@ -32,7 +32,7 @@ class Throttled(TooManyRequests):
 
 @contextmanager
 def guarded(db: Database, *limits: Limit) -> Iterator[None]:
-    """For a try too slow to hold a transaction open. It fails by raising."""
+    """Counts a try that is too slow to run inside a transaction. A wrong try must raise."""
     with db.write() as conn:
         charge(conn, *limits)
     yield
@@ -41,7 +41,7 @@ def guarded(db: Database, *limits: Limit) -> Iterator[None]:
 
 
 def charge(conn: Connection, *limits: Limit) -> None:
-    """Count a try before it is judged, so that parallel guesses gain nothing."""
+    """Counts a try before it is judged, so that parallel guesses gain nothing."""
     insert = (sqlite if conn.dialect.name == "sqlite" else postgresql).insert
     over = attempts.c.expires_at <= now()
     fresh = {"tries": 1, "expires_at": now() + WINDOW}
@@ -66,7 +66,7 @@ def charge(conn: Connection, *limits: Limit) -> None:
 
 
 def refund(conn: Connection, *limits: Limit) -> None:
-    """Give back a try that was right."""
+    """Gives back a try that was right."""
     for limit in limits:
         counter = update(attempts).filter_by(key=digest(limit.what)).where(attempts.c.tries > 0)
         conn.execute(counter.values(tries=attempts.c.tries - 1))

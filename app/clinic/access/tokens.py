@@ -45,7 +45,7 @@ class Token:
 
 
 def create(db: Database, caller: Caller, label: str = "", days: int | None = None) -> str:
-    """A new token for the caller. This is the only time that it can be read."""
+    """Makes a new token for the caller. This is the only time that it can be read."""
     caller.require("clinician", "researcher")
     label = clean_name(label, "A token's label") if label else ""
     token = PREFIX + issued_secrets.new_secret()

@@ -15,7 +15,7 @@ T = TypeVar("T")
 
 
 class Origin(NamedTuple):
-    """What an export says of the stored assessment, beyond what its trails can show."""
+    """This is what an export says of the stored assessment, beyond what its trails can show."""
 
     protocol: str
     version: str
@@ -25,7 +25,7 @@ class Origin(NamedTuple):
 
 
 class Heading(NamedTuple):
-    """What the rows of one trial have in common."""
+    """The rows of one trial have this in common."""
 
     participant: str
     visit: str | None

@@ -28,7 +28,7 @@ _COLOURS = str.maketrans("123", "GRB", "0,")
 
 @dataclass
 class _Hand:
-    """Where one trial stands after the clicks read so far."""
+    """This is where one trial stands after the clicks read so far."""
 
     heading: Heading
     time_ms: int = 0

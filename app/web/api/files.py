@@ -61,7 +61,7 @@ def score_trails(
         Encoding | None, Form(description="Needed for a CSV file that is not Unicode.")
     ] = None,
 ) -> Download:
-    """A result for each visit in a CSV or xlsx file. Nothing is stored. A faulty row is a 422."""
+    """Each visit in a CSV or xlsx file gets a result. Nothing is stored. A faulty row is a 422."""
     pieces = scoring(uploads.as_file, db, caller, file, protocol, format, table, encoding)
     return Download(pieces, f"scored-{table or 'results'}", format)
 
@@ -94,7 +94,7 @@ def export_assessments(
     responses=documented("zip"),
 )
 def download_record(db: Db, settings: Config, caller: SignedIn, id: str) -> Download:
-    """The record as JSON, its tables as xlsx, and the report of each assessment as PDF."""
+    """The archive has the record as JSON, its tables as xlsx, and each report as PDF."""
     patients.get(db, caller, id)  # Refuses without the wait for a process.
     pieces = run_job(patient.record_zip, db, caller, id, settings.demo)
     return Download(pieces, "patient-record", "zip")

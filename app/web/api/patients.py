@@ -28,19 +28,22 @@ def add_patient(db: Db, caller: SignedIn, fields: PatientFields) -> Patient:
 
 @router.get("", summary="List the patients")
 def list_patients(db: Db, caller: SignedIn, paging: Annotated[Paging, Query()]) -> Page[Patient]:
-    """In the order of their codes."""
+    """Patients come in the order of their codes."""
     return patients.search(db, caller, "", paging.page, paging.size)
 
 
 @router.post("/search", summary="Search the patients")
 def search_patients(db: Db, caller: SignedIn, search: Search) -> Page[Patient]:
-    """Letter case and accents do not matter. It is a POST to keep names out of logged addresses."""
+    """An exact code comes first. Letter case and accents do not matter.
+
+    This is a POST, to keep names out of logged addresses.
+    """
     return patients.search(db, caller, search.text, search.page, search.size)
 
 
 @router.get("/{id}", summary="Read a patient")
 def get_patient(db: Db, caller: SignedIn, id: str) -> Patient:
-    """The patient's own fields, without their assessments."""
+    """The answer has the patient's own fields, without their assessments."""
     return patients.get(db, caller, id)
 
 
@@ -59,17 +62,17 @@ def erase_patient(db: Db, caller: SignedIn, id: str) -> None:
 
 @router.get("/{id}/assessments", summary="List a patient's assessments")
 def assessments_of_patient(db: Db, caller: SignedIn, id: str) -> Items[assessments.Record]:
-    """Newest first, with the voided ones but without training runs."""
+    """The newest comes first. Voided ones are listed, and training runs are not."""
     return Items(items=assessments.of_patient(db, caller, id))
 
 
 @router.get("/{id}/training", summary="List a patient's training runs")
 def training_of_patient(db: Db, caller: SignedIn, id: str) -> Items[assessments.Record]:
-    """Newest first."""
+    """The newest comes first."""
     return Items(items=assessments.training_of(db, caller, id))
 
 
 @router.get("/{id}/record", summary="Export a patient's whole record")
 def patient_file(db: Db, caller: SignedIn, id: str) -> assessments.PatientFile:
-    """Every assessment and training run, voided or not, with its result and its whole log."""
+    """It has every assessment and training run, voided or not, with its result and its log."""
     return assessments.patient_file(db, caller, id)

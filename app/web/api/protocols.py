@@ -7,6 +7,7 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from app.clinic import protocols, recalibration
 from app.clinic.fields import Items
+from app.protocols.files import readable_text
 from app.protocols.json_schema import json_schema
 from app.protocols.schema import Protocol
 from app.web.dependencies import Db, SignedIn
@@ -23,8 +24,8 @@ def list_protocols(db: Db, caller: SignedIn) -> Items[protocols.Offer]:
 
 @router.get("/protocols/{name}", summary="Read a protocol", response_model=Protocol)
 def get_protocol(db: Db, caller: SignedIn, name: str) -> Response:
-    """The protocol file, with every default spelt out."""
-    return Response(protocols.get(db, caller, name).spelt_out(), media_type="application/json")
+    """The answer is the protocol's file, which `towerpath score --taken-with` accepts."""
+    return Response(readable_text(protocols.get(db, caller, name)), media_type="application/json")
 
 
 @router.delete("/protocols/{name}", status_code=204, summary="Withdraw a protocol")

@@ -35,4 +35,4 @@ def api_docs(request: Request) -> Response:
 
 def _prose(text: str) -> Markup:
     """Descriptions use one piece of Markdown, the backticks around code."""
-    return Markup(re.sub(r"`([^`]+)`", r"<code>\1</code>", escape(text)))
+    return Markup(re.sub(r"`([^`]+)`", r"<code>\1</code>", str(escape(text))))

@@ -42,7 +42,6 @@ def invite(
     name: Field = "",
     role: RoleField = "clinician",
 ) -> Response:
-    caller.require("admin")
     try:
         with form.only_once(caller):
             secret = staff.invite(db, caller, name, role)

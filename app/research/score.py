@@ -72,6 +72,9 @@ def _find(key: _TakenWith | None, lookup: Lookup) -> Protocol:
     try:
         found = lookup(name, version)
     except NotFound:
+        if read_anew and name in library.shipped_names():
+            # A new reading uses only the old protocol's rules, which its successor has too.
+            return library.shipped(name)
         raise InvalidInput(
             f"Some trails were taken with the protocol {name!r}, version {version!r}, which is "
             "not at hand. Give its file to `towerpath score --taken-with`, or name one protocol "

@@ -2,6 +2,7 @@
 
 import json
 import shutil
+from functools import partial
 
 import pytest
 from alembic.autogenerate import compare_metadata
@@ -12,6 +13,10 @@ from app.clinic.access import accounts
 from app.clinic.access.credentials import caller_of
 from app.clinic.store import engines, upgrade
 from app.clinic.store.database import metadata
+from app.protocols.library import parse
+from app.reports.exports.tables import Case, tables_with
+from app.reports.exports.writing import write
+from app.research.score import at_hand, score_file
 from tests.store.releases.make import FOLDER, contents
 from tests.support import files
 from tests.support.access import sign_in
@@ -75,11 +80,20 @@ def test_an_export_of_the_first_releases_tests_scores_to_the_same_results(settin
         api = request.getfixturevalue("api_as")(caller_of(accounts.named(conn, "admin")[0]))
     exported = files.table(api.get(f"{API}/exports").content)
     moves = api.get(f"{API}/exports", params={"table": "moves"}).content
-    scored = files.table(
-        api.post(f"{API}/scores", files={"file": moves}, data={"format": "csv"}).content
-    )
+    online = api.post(f"{API}/scores", files={"file": moves}, data={"format": "csv"}).content
+    own = parse(api.get(f"{API}/protocols/own").content)
+    results = score_file(moves, lookup=partial(at_hand, [own]))
+    offline = b"".join(write(tables_with(), map(Case, results), "csv"))
     assert {row["read_anew"] for row in exported} == {"0", "1"}
-    for stored, again in zip(exported, scored, strict=True):
-        for name in ("protocol_version", "read_anew", "scale", "flags", "knowledge_state"):
-            assert again[name] == stored[name]
-        assert float(again["ability"] or 0) == pytest.approx(float(stored["ability"] or 0))
+    for scored in (online, offline):
+        for stored, again in zip(exported, files.table(scored), strict=True):
+            for name in (
+                "protocol_version",
+                "read_anew",
+                "scale",
+                "rules",
+                "flags",
+                "outer_fringe",
+            ):
+                assert again[name] == stored[name]
+            assert float(again["ability"] or 0) == pytest.approx(float(stored["ability"] or 0))

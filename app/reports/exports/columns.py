@@ -41,7 +41,7 @@ ORIGIN = _under(
 FINDINGS = _under(
     "findings",
     Column("scale", "Abilities compare only where this and rules are the same.", "protocol.scale"),
-    Column("rules", "Stands for the way in which the problems were given.", "protocol.rules"),
+    Column("rules", "How the problems were given.", "protocol.rules"),
     Column("ability", "In standard deviations of the reference sample.", "ability.estimate"),
     Column("ability_low", "The lower end of the ability's 90% interval.", "ability.low"),
     Column("ability_high", "The upper end of the ability's 90% interval.", "ability.high"),

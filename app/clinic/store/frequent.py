@@ -4,38 +4,37 @@ SQLAlchemy's work around such a statement takes several times as long as SQLite 
 """
 
 from collections import namedtuple
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple
 
-from sqlalchemy import Connection, Dialect, Insert, Row, Select, Update
+from sqlalchemy import Connection, Dialect, Insert, Select, Update
 
 Convert = Callable[[Any], Any] | None
 
 
 class _Compiled(NamedTuple):
     sql: str
-    parameters: list[tuple[str, Convert]]
-    columns: list[Convert]
+    parameters: Sequence[tuple[str, Convert]]
+    columns: Sequence[Convert]
     row: Any
 
 
 class FrequentStatement:
     """Each value must be a named parameter, and an inserted row must need no Python default."""
 
-    def __init__(self, statement: Select[Any] | Insert | Update) -> None:
+    def __init__(self, statement: "Select[*tuple[Any, ...]] | Insert | Update") -> None:
         self._statement = statement
         self._compiled: dict[tuple[str, ...], _Compiled] = {}
 
-    def first(self, conn: Connection, values: Mapping[str, Any]) -> Row[Any] | None:
-        """Return the first row, whose columns can be read by name and by place."""
+    def first(self, conn: Connection, values: Mapping[str, Any]) -> Any:
+        """Return the first row or None. Its columns can be read by name and by place."""
         if conn.dialect.name != "sqlite":
             return conn.execute(self._statement, values).first()
         compiled, cursor = self._execute(conn, values)
         if not (rows := cursor.fetchall()):
             return None
         pairs = zip(compiled.columns, rows[0], strict=True)
-        row: Row[Any] = compiled.row._make([to(cell) if to else cell for to, cell in pairs])
-        return row
+        return compiled.row._make([to(cell) if to else cell for to, cell in pairs])
 
     def run(self, conn: Connection, *rows: Mapping[str, Any]) -> int:
         """Run it for each of the rows, and return how many it changed."""
@@ -60,5 +59,5 @@ class FrequentStatement:
         columns = [
             column.type.dialect_impl(dialect).result_processor(dialect, None) for column in selected
         ]
-        row = namedtuple("row", selected.keys())  # type: ignore[misc]
+        row = namedtuple("row", map(str, selected.keys()))  # type: ignore[misc]
         return _Compiled(compiled.string, parameters, columns, row)

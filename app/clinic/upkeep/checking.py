@@ -36,7 +36,8 @@ class CheckReport:
 def check(db: Database, accept: bool = False) -> CheckReport:
     """Rebuild what can be rebuilt, and name the rest. The server may be running."""
     step("Checking the database")
-    report, lost = CheckReport(), []
+    report = CheckReport()
+    lost: list[str] = []
     if db.file:
         try:
             with db.read() as conn:

@@ -1,1 +1,1 @@
-"""What keeps the server running: its jobs, long polls, certificates, logs and health."""
+"""What keeps the server running: its jobs, chores, long polls, certificates, logs and health."""

@@ -28,6 +28,8 @@ Job = Callable[..., Iterable[Any]]
 JobMessage = tuple[Literal["item", "step", "error", "end"], Any]
 
 _SECONDS_TO_TIDY_UP = 2
+# It is only a little below the server's, since a job that holds the write lock must not starve.
+_PRIORITY = getattr(psutil, "BELOW_NORMAL_PRIORITY_CLASS", 5)
 
 
 class JobProcess:
@@ -41,9 +43,7 @@ class JobProcess:
         self._process.start()
         theirs.close()
         with suppress(psutil.Error):
-            # It is only a little lower, since a job that holds the write lock must not starve.
-            lowly = psutil.BELOW_NORMAL_PRIORITY_CLASS if sys.platform == "win32" else 5
-            psutil.Process(self._process.pid).nice(lowly)
+            psutil.Process(self._process.pid).nice(_PRIORITY)
 
     def begin(self, job: Job, db: Database, args: tuple[Any, ...], kwargs: dict[str, Any]) -> None:
         # An upload travels beside the pickle, which spares the server a second copy of it.

@@ -148,7 +148,8 @@ def _run(
 ) -> Generator[Any]:
     caller = next((arg for arg in args if isinstance(arg, Caller)), None)
     with lane.place(), closing(_Supervisor(lane, db, caller)) as supervisor:
-        process, kind, value = lane.take(), "", None
+        process, kind = lane.take(), ""
+        value: Any = None
         try:
             process.begin(job, db, args, kwargs)
             while kind not in ("end", "error"):

@@ -21,7 +21,7 @@ from app.clinic import assessments
 from app.errors import Unavailable
 
 WAIT_SECONDS = 25
-"""Less than the 30 or 60 after which proxies commonly give up."""
+"""This is less than the 30 or 60 seconds after which proxies commonly give up."""
 MAX_WAITERS = 5000
 
 _TICK_SECONDS = 0.05
@@ -79,7 +79,7 @@ class Watcher:
 async def changed(
     request: Request, id: str, after: int, examiner: bool = False, seconds: float = WAIT_SECONDS
 ) -> None:
-    """Returns once the log is longer than `after`, or the time is up.
+    """Return once the log is longer than `after`, or the time is up.
 
     With `examiner`, only a pause, resume, skip or stop counts. It checks nobody's rights: do so
     before, and again when reading the new state.

@@ -22,7 +22,7 @@ class JsonLines(logging.Formatter):
 
 
 def _without_messages(error: BaseException) -> dict[str, Any]:
-    """What was raised and where. Its message stays out, since that can quote a patient's data."""
+    """Describe what was raised and where, but not its message, which can quote a patient."""
     frames = traceback.extract_tb(error.__traceback__)
     described: dict[str, Any] = {
         "type": type(error).__qualname__,
@@ -34,7 +34,7 @@ def _without_messages(error: BaseException) -> dict[str, Any]:
 
 
 def configuration(level: str) -> dict[str, Any]:
-    """For `logging.config.dictConfig`. Libraries stay at warnings: their chatter quotes data."""
+    """Return it for `dictConfig`. Libraries log only warnings, as their other lines quote data."""
     return {
         "version": 1,
         "disable_existing_loggers": False,

@@ -1,4 +1,4 @@
-"""A log line and metrics for each request. Both name its route, never the address as typed."""
+"""Each request is logged and measured by its route, and never by the address as typed."""
 
 import logging
 import os
@@ -26,7 +26,7 @@ _ROUTINE = ("/moves", "/events", "/static", "/session", "/healthz", "/metrics", 
 
 
 def route_of(scope: Scope) -> str:
-    """Such as `/patients/{id}`."""
+    """Return the route as it is declared, such as `/patients/{id}`."""
     if scope["path"].startswith("/static/"):
         return "/static"
     path: str | None = getattr(scope.get("route"), "path", None)
@@ -37,7 +37,7 @@ def route_of(scope: Scope) -> str:
 
 
 def metrics() -> bytes:
-    """In Prometheus's text format, summed over all workers."""
+    """Return the metrics in Prometheus's text format, summed over all workers."""
     if "PROMETHEUS_MULTIPROC_DIR" not in os.environ:
         return generate_latest(_registry)
     of_all_workers = CollectorRegistry()

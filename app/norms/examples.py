@@ -129,4 +129,4 @@ def _working(norm: Norm, people: People, score: float) -> str:
     median = norm.scores_at(np.array([0.5]), people)[0]
     if isinstance(norm, ControlGroup):
         return f"z = ({score:g} − {round(median, 3) + 0.0:g}) / {norm.sd:.4g}"
-    return f"The median of such people is {median:.3g}"
+    return f"The median of such people is {round(median, 2) + 0.0:g}"

@@ -117,8 +117,8 @@ class NormSet(About):
         return json.dumps(self.model_dump(exclude_none=True), ensure_ascii=False) + "\n"
 
     @property
-    def people(self) -> int:
-        return max(norm.people for norm in self.norms.values())
+    def is_on_a_scale(self) -> bool:
+        return any(score in self.norms for score in ON_THE_SCALE)
 
     def changed(self, **fields: Any) -> "NormSet":
         """Returns a checked copy."""

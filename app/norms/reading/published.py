@@ -28,10 +28,9 @@ def read_table(
 
     The sample's size and range of age are needed only where the table does not give them.
     """
-    entries = entries_of(data)
-    if not entries:
+    groups = _grouped(entries_of(data))
+    if not groups:
         raise InvalidInput("The table has no rows with figures.")
-    groups = _grouped(entries)
     figures = _figures(groups)
     notes: list[str] = []
     means = all({"mean", "sd"} & each.keys() for each in figures)

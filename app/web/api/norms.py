@@ -3,7 +3,7 @@
 from datetime import datetime
 from typing import Annotated, Any
 
-from fastapi import APIRouter, Depends, File, Form, Response
+from fastapi import APIRouter, Depends, File, Form, Response, UploadFile
 from pydantic import BaseModel, ConfigDict, Field
 
 from app.clinic import assessments
@@ -69,14 +69,14 @@ class NormSetOrigin(About):
 
 
 class ScoresUpload(NormSetOrigin):
-    file: Annotated[bytes, File(description="CSV or xlsx, with a row for each healthy person.")]
+    file: UploadFile = Field(description="CSV or xlsx, with a row for each healthy person.")
     score: ScoreName
     column: str = Field("", description="The score's column, if it has another heading.")
     by: list[Variable] = Field(["age"], description="The columns to adjust for.")
 
 
 class TableUpload(NormSetOrigin):
-    file: Annotated[bytes, File(description="CSV or xlsx, with means and SDs or percentiles.")]
+    file: UploadFile = Field(description="CSV or xlsx, with means and SDs or percentiles.")
     score: ScoreName
     people: int | None = Field(None, description="It is needed unless the table has a column N.")
     youngest: Years = None
@@ -146,7 +146,14 @@ def fit_to_scores(db: Db, caller: Staff, form: Annotated[ScoresUpload, File()]) 
     columns = {form.score: form.column or form.score}
     return _draft(
         call_job(
-            drafts.from_scores, db, caller, form.about, form.protocol, form.file, columns, form.by
+            drafts.from_scores,
+            db,
+            caller,
+            form.about,
+            form.protocol,
+            form.file.file.read(),
+            columns,
+            form.by,
         )
     )
 
@@ -162,7 +169,7 @@ def read_published_table(db: Db, caller: Staff, form: Annotated[TableUpload, Fil
             caller,
             form.about,
             form.protocol,
-            form.file,
+            form.file.file.read(),
             form.score,
             *sample,
         )

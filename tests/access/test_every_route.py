@@ -5,7 +5,7 @@ import pytest
 from fastapi.routing import iter_route_contexts
 from starlette.routing import compile_path
 
-from tests.access.walk import IDENTIFYING, PROTOCOL, Clinic
+from tests.access.walk import IDENTIFYING, PROTOCOL, RECRUITED, STUDY, Clinic
 from tests.support.access import audited
 from tests.support.records import API
 
@@ -16,7 +16,8 @@ ROUTES = [line.split() for line in LINES if line and not line.startswith("#")]
 ADMINS = {"admin", "admin token", "stranger", "stranger token"}
 CLINICIANS = ADMINS | {"clinician", "clinician token"}
 ACCOUNTS = CLINICIANS | {"researcher", "researcher token"}
-DEVICES = {"paired device", "handed-over device", "other device"}
+BY_LINK = {"participant's device", "home device"}  # Each also holds its own lasting link.
+DEVICES = {"paired device", "handed-over device", "other device"} | BY_LINK
 SIGNED_OUT = {"nobody", "handed-over"}  # The latter has thrown its device cookie away.
 ALLOWED = {
     "account": ACCOUNTS,
@@ -25,9 +26,10 @@ ALLOWED = {
     "player": CLINICIANS | DEVICES,
     "admin": ADMINS,
     "manager": {"admin", "stranger"},
+    "owner": ADMINS | {"researcher", "researcher token"},
     "nobody": set(),
 }
-OUTSIDERS = {"stranger", "stranger token", "other device"}
+OUTSIDERS = {"stranger", "stranger token", "other device"} | BY_LINK
 
 
 def test_every_route_is_in_the_table(app):
@@ -54,14 +56,17 @@ def test_no_address_is_matched_by_two_routes(app):
 
 def refusal_due(kind, who, method, route):
     """The status that the API would give, or None if the caller is let in."""
-    if who == "nobody":
+    if who in ("nobody", "link"):
         return 404
     if kind in SIGNED_OUT:
         return 401
+    if who == "owner" and kind in ACCOUNTS - ALLOWED[who]:
+        return 404
     if kind not in ALLOWED[who]:
         # Where any account may use its own records, a colleague's is simply not found.
         return 404 if route.startswith("/account") and kind in ALLOWED["browser"] else 403
-    names_a_record = "{" in route or (method, route) == ("POST", f"{API}/assessments")
+    in_the_body = method == "POST" and route in (f"{API}/assessments", f"{API}/programmes")
+    names_a_record = "{" in route or in_the_body
     return 404 if kind in OUTSIDERS and names_a_record else None
 
 
@@ -80,7 +85,7 @@ def is_answered_as_due(response, kind, due):
 
 def never_shown(clinic, kind, who):
     if kind in OUTSIDERS - DEVICES:
-        return (*IDENTIFYING, PROTOCOL, clinic.assessment, clinic.colleague.name)
+        return (*IDENTIFYING, PROTOCOL, STUDY, RECRUITED, clinic.assessment, clinic.colleague.name)
     return IDENTIFYING if kind not in CLINICIANS or who == "anyone" else ()
 
 
@@ -102,7 +107,8 @@ def faults_of(clinic, kind, who, method, route):
             yield f"answers {response.status_code}, not {due or 'as to someone allowed'}"
         if due and changed:
             yield "changes something although it refuses"
-        if due and kind not in SIGNED_OUT and len(audited(clinic.db)) == entries:
+        named = kind not in SIGNED_OUT and who != "link"  # A link's pages ask for no account.
+        if due and named and len(audited(clinic.db)) == entries:
             yield "refuses without an entry in the audit trail"
     if changed:
         clinic.renew()
@@ -115,7 +121,11 @@ def test_each_caller_reaches_its_routes_and_no_others(
     staff = {"admin": admin, "clinician": clinician, "researcher": researcher, "stranger": stranger}
     clinic, faults = Clinic(client, staff), []
     for who, method, route, *ended in sorted(ROUTES, key=len):
-        if ended:
+        if "study" in ended:
+            clinic.set_study_up()
+        elif "programme" in ended:
+            clinic.prescribe()
+        elif ended:
             clinic.end_assessment()
         if "signed" in ended:
             clinic.sign_report()

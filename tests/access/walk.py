@@ -126,6 +126,10 @@ class Clinic:
                 self.prescribe() if who == "home" else self.set_study_up()
                 self.own_link = self.latest_link
                 self.renew()  # The records that the walk asks for are someone else's.
+            with self.db.read() as conn:
+                signed_out = not issued_secrets.find(conn, self.own_link[cookies.DEVICE], "device")
+            if signed_out:
+                self.own_link = self._opened(self.own_link[LINK_COOKIE])
             browser.cookies.update(self.own_link)
         elif kind.endswith("device"):
             given = self.other_assessment if who == "other" else self.assessment

@@ -107,6 +107,7 @@ def answer(request: Request, db: Db, link: str, typed: Typed) -> Response:
 
 @router.post("/{link}/device")
 def check_device(request: Request, db: Db, link: str, typed: Typed) -> Response:
+    links.follow(db, link)  # A dead link is named before a faulty form.
     if not taking_part.check_device(db, link, device_of(request, typed)):
         return _step(request, _participation(db, link), link, 422, too_small=True)
     return redirect(path_of(link))

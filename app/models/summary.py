@@ -29,6 +29,9 @@ class StandardScore(BaseModel):
     estimate: float
     low: float
     high: float
+    standard_error: float | None = Field(
+        default=None, description="The interval also allows for how samples differ."
+    )
 
 
 class Profile(BaseModel):

@@ -73,7 +73,7 @@ def percentiles_of(
     The first set that covers the person is used. The shipped set stands in only where none is for
     this test, and never for a person outside a set's range.
     """
-    entries = []
+    entries, as_reported = [], scores_of(result, for_reference=True)
     for score, measured in scores_of(result).items():
         own = [
             _entry(id, norm_set, score, measured, result, visit)
@@ -89,7 +89,7 @@ def percentiles_of(
         if fitting:
             entries.append(next((entry for entry in fitting if entry.placement), fitting[0]))
         elif score in reference().norms:
-            shipped = _entry(REFERENCE_ID, reference(), score, measured, result, visit)
+            shipped = _entry(REFERENCE_ID, reference(), score, as_reported[score], result, visit)
             stands_in = shipped.model_copy(update={"passed_over": unfit})
             entries.append(stands_in if shipped.placement or not own else own[0])
         elif own and visit.conditions.can_have(score):

@@ -26,6 +26,9 @@ class Placement(BaseModel):
     beyond: Literal["below", "above"] | None = Field(
         description="The score lies past the end of a published table, whose last entry is given."
     )
+    table_ends: tuple[float, float] | None = Field(
+        description="The first and the last percentile of a published table."
+    )
     category: str | None = Field(description="The label of a published cut-off that it is under.")
 
     @computed_field(description="The T score, which is 50 + 10 z.")  # type: ignore[prop-decorator]
@@ -85,7 +88,9 @@ def place(norm: BaseNorm, person: Person, score: Measured) -> Placement | Gap:
             return gap
     placed = place_many(norm, people, scores, np.array([[score.low], [score.high]], dtype=float))
     percentile, z, low, high, beyond = (float(column[0]) for column in placed)
+    ends = norm.locate(np.array([-1e12, 1e12]), People.of([person] * 2))
     return Placement(
+        table_ends=None if ends.beyond is None else tuple((100 * ends.share).round(3)),
         percentile=round(percentile, 3),
         low=round(float(placed.low[0]), 3),
         high=round(float(placed.high[0]), 3),

@@ -32,12 +32,18 @@ class Measured(NamedTuple):
     high: float
 
 
-def scores_of(result: "Result") -> dict[ScoreName, Measured]:
-    """Returns each score that the result has."""
+def scores_of(result: "Result", for_reference: bool = False) -> dict[ScoreName, Measured]:
+    """Returns each score that the result has.
+
+    A result's own intervals also allow for how samples of volunteers differ. That is right
+    `for_reference`, and has no place beside a clinic's own norms.
+    """
     profile = result.profile
     times = (profile.planning_time, profile.move_time) if profile else (None, None)
     scores = {
         name: Measured(score.estimate, score.low, score.high)
+        if for_reference or score.standard_error is None
+        else _around(score.estimate, score.standard_error)
         for name, score in zip(ON_THE_SCALE, (result.ability, *times), strict=True)
         if score
     }
@@ -61,5 +67,9 @@ def _sum(result: "Result", total: int, worth: Callable[["TrialRecord"], int]) ->
     strata = defaultdict(list)
     for (length, _), points in earned.items():
         strata[length].append(points)
-    reach = REACH * sqrt(sum(len(each) * variance(each) for each in strata.values() if each[1:]))
-    return Measured(total, total - reach, total + reach)
+    spread = sum(len(each) * variance(each) for each in strata.values() if each[1:])
+    return _around(total, sqrt(spread))
+
+
+def _around(value: float, standard_error: float) -> Measured:
+    return Measured(value, value - REACH * standard_error, value + REACH * standard_error)

@@ -82,6 +82,9 @@ def test_a_chosen_set_applies_to_stored_results_and_changes_nothing_else(
     assert "“Ours” is from 200 people (made-up adults). It is adjusted for age." in letter(
         db, admin, id
     )
+    error = assessments.result(db, admin, id).ability.standard_error / 0.5
+    reach = found["placement"]["z_high"] - found["placement"]["z"]
+    assert 1.645 * error < reach < 1.645 * error + 0.2
     [row, *_] = sections(reported(db, admin, id))["percentiles"].blocks[0].rows
     assert (row[0], row[4], row[5]) == (
         "Planning ability",
@@ -162,6 +165,12 @@ def test_points_are_placed_only_for_the_whole_of_the_same_fixed_test(db, admin, 
 
     alike = own_protocol(db, admin, attempts=3, announce_minimum=True, feedback=True)
     assert entries(api, played(db, admin, patient, alike))["points"]["placement"] is None
+
+
+def test_the_report_says_nothing_past_the_ends_of_a_table(db, admin, visit):
+    use(db, admin, "age,P5,P50\n20-79,8,9")
+    [row, *_] = sections(reported(db, admin, visit(age_years=50)))["percentiles"].blocks[0].rows
+    assert row[1:5] == ["<5", "<5 to 8", "<−1.6", "<34"]
 
 
 def test_the_error_of_a_count_comes_from_problems_of_one_length(db, admin):

@@ -47,8 +47,10 @@ class TimeScale(NamedTuple):
         usual, loading, noise = (each[list(problems)] for each in self[:3])  # type: ignore[index]
         information = ((loading / noise) ** 2).sum()
         estimate = float((np.array(logs) - usual) @ (loading / noise**2) / information)
-        margin = INTERVAL_Z * hypot(information**-0.5, self.sample_spread)
-        return StandardScore(estimate=estimate, low=estimate - margin, high=estimate + margin)
+        error = float(information**-0.5)
+        margin = INTERVAL_Z * hypot(error, self.sample_spread)
+        low, high = estimate - margin, estimate + margin
+        return StandardScore(estimate=estimate, low=low, high=high, standard_error=error)
 
 
 class TimeScales(NamedTuple):

@@ -192,4 +192,8 @@ def _interval(words: Words, placement: Placement) -> str:
         _rank(words, round(end) if 1 <= end <= 99 else end)
         for end in (placement.low, placement.high)
     )
+    if ends := placement.table_ends:
+        first, last = (words.number(end, 1 if end % 1 else 0) for end in ends)
+        low = f"<{first}" if placement.z_low is None else low
+        high = f">{last}" if placement.z_high is None else high
     return low if low == high else words.say("{low} to {high}", low=low, high=high)

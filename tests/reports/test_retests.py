@@ -36,7 +36,9 @@ def random_mover(seq, trial):
 
 
 def change_told(db, caller, id, **changes):
-    return plain(sections(reported(db, caller, id, **changes))["change"].blocks[0].paragraphs[0])
+    return plain(
+        " ".join(sections(reported(db, caller, id, **changes))["change"].blocks[0].paragraphs)
+    )
 
 
 def test_error_and_practice_alone_exceed_the_margin_in_one_retest_of_ten():

@@ -24,7 +24,7 @@ from app.reports.words import ENGLISH, Words
 
 WIDTH = 420
 _LEFT, _RIGHT = 10, WIDTH - 10
-_ROW_HEIGHT = 42
+_ROW_HEIGHT = 45
 _BARS_FLOOR = 110
 
 
@@ -76,7 +76,7 @@ def scores_chart(words: Words, rows: Sequence[ScoreRow]) -> Figure:
         shapes += [
             label(heading, _LEFT, top + 13, "start", fill=INK),
             label(row.direction, _RIGHT, top + 13, "end", font_size=12),
-            *_score(axis, row.score, top + 28),
+            *_score(axis, row.score, top + 29),
         ]
     shapes.append(line(_LEFT, floor, _RIGHT, floor, MUTED))
     # A wide axis has room for every second or third number only.

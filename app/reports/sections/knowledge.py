@@ -14,6 +14,7 @@ from app.reports.sections.reference import is_outside_ages, side_of
 
 MOST_PICTURES = 4
 _SEVERAL = 3
+_RELIABLY = 0.75
 
 
 def expected_success(case: ReportCase) -> dict[int, float]:
@@ -92,7 +93,14 @@ def strongest_section(case: ReportCase) -> Section | None:
             "A problem is mastered when the patient can plan its whole solution. Other problems "
             "are still solved at times."
         )
-    return Section("strongest", say("Strongest problems"), [*blocks, Remark(meaning)])
+    blocks.append(Remark(meaning))
+    if solved := _tally(case)[1]:
+        seen = say(
+            "The longest problem that the patient solved in the fewest moves needed {moves}.",
+            moves=case.words.moves(max(solved)),
+        )
+        blocks.append(Paragraph(seen))
+    return Section("strongest", say("Strongest problems"), blocks)
 
 
 @section("appendix", 30)
@@ -100,8 +108,17 @@ def training_section(case: ReportCase) -> Section | None:
     result, say = case.result, case.words.say
     if not shows_weakness(case):
         return None
-    solved = _solved(case)
-    nearest = sorted(result.outer_fringe, key=lambda name: (name in solved, -result.mastery[name]))
+    solved, success = _solved(case), expected_success(case)
+
+    def need(name: str) -> tuple[bool, bool, float]:
+        """Problems just solved come last, and so do those of a length that is reliably solved."""
+        return (
+            name in solved,
+            success.get(_moves(case, name), 0) >= _RELIABLY,
+            -result.mastery[name],
+        )
+
+    nearest = sorted(result.outer_fringe, key=need)
     remark = say(
         "If training is wanted, it can start with these problems, which lie one step beyond those "
         "mastered. Whether training on this task helps in daily life has not been tested."

@@ -20,6 +20,8 @@ _Z = NormalDist().inv_cdf(0.95)
 @dataclass(frozen=True)
 class Change:
     difference: float
+    as_printed: float
+    """This is the difference of the rounded estimates, which a reader will subtract."""
     margin: float
     """Measurement error alone stays within this, either way, nine times in ten."""
     practice: float
@@ -28,7 +30,8 @@ class Change:
     @classmethod
     def between(cls, before: Ability, after: Ability, practice: float = 0) -> "Change":
         error = math.hypot(before.standard_error, after.standard_error)
-        return cls(after.estimate - before.estimate, _Z * error, practice)
+        printed = round(round(after.estimate, 1) - round(before.estimate, 1), 1)
+        return cls(after.estimate - before.estimate, printed, _Z * error, practice)
 
     @property
     def exceeds_error(self) -> bool:
@@ -46,9 +49,9 @@ def change_section(case: ReportCase) -> Section | None:
     earlier, dependable = _earlier_tests(case), _dependable_visits(case)
     if not earlier:
         return None
-    words, told = case.words, []
+    words, compared, told = case.words, [], []
     if dependable:
-        told += _change_since(case, dependable[-1])
+        compared = _change_since(case, dependable[-1])
         earlier = earlier[earlier.index(dependable[-1].record) + 1 :]
     if unlike := sum(not _is_alike(case, record) for record in earlier if record.ability):
         told.append(
@@ -68,7 +71,8 @@ def change_section(case: ReportCase) -> Section | None:
                 others,
             )
         )
-    return Section("change", words.say("Change"), [Conclusion([" ".join(told)])])
+    paragraphs = [" ".join(sentences) for sentences in (compared, told) if sentences]
+    return Section("change", words.say("Change"), [Conclusion(paragraphs)])
 
 
 @section("appendix", 10)
@@ -84,9 +88,9 @@ def visits_section(case: ReportCase) -> Section | None:
     rows = [
         [
             day,
-            words.signed(visit.ability.estimate, 2),
+            words.signed(visit.ability.estimate),
             words.interval(visit.ability),
-            words.signed(change.difference, 2) if change else NOT_AVAILABLE,
+            words.signed(change.as_printed) if change else NOT_AVAILABLE,
             _verdict(words, change) if change else NOT_AVAILABLE,
             _flags(words, visit.record) or NOT_AVAILABLE,
         ]
@@ -143,10 +147,9 @@ def _change_since(case: ReportCase, before: _DependableVisit) -> list[str]:
         return [*told, words.say("This visit gave no dependable result, so no change is stated.")]
     practice = _practice(case)
     change = Change.between(before.ability, ability, practice or 0)
-    # The reader will subtract the two printed figures.
-    shown = round(ability.estimate, 1) - round(before.ability.estimate, 1)
+    shown = change.as_printed
     size, margin = words.number(abs(shown), 1), words.number(change.margin, 1)
-    if not round(shown, 1):
+    if not shown:
         told.append(words.say("It is now the same."))
     elif shown > 0:
         told.append(words.say("It is now {size} higher.", size=size))
@@ -206,7 +209,7 @@ def _is_alike(case: ReportCase, other: Record) -> bool:
 
 
 def _verdict(words: Words, change: Change) -> str:
-    margin = words.number(change.margin, 2)
+    margin = words.number(change.margin, 1)
     if change.exceeds_error:
         return words.say("Yes (±{margin})", margin=margin)
     return words.say("No (±{margin})", margin=margin)

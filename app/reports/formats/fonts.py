@@ -8,10 +8,11 @@ glyph, so trying a text out tells whether it can be printed, and a box can never
 import unicodedata
 from collections.abc import Iterable, Iterator
 from functools import cache
+from typing import Final
 
 import typst
 
-STANDARD = "a-2b"
+STANDARD: Final = "a-2b"
 
 _MOST_TRIES = 200
 """After this many, the characters that are still in doubt are spelled out."""

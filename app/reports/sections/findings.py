@@ -89,7 +89,7 @@ def accuracy(case: ReportCase) -> str:
         return _paragraph([unmeasured, _counted(case)])
     if not case.is_dependable:
         caution = words.say("This visit gave no dependable result, for the reason under Limits.")
-        return _paragraph([caution, _counted(case), ability and _estimate(words, ability)])
+        return _paragraph([caution, _counted(case), _estimate(words, ability) if ability else None])
     if not ability:
         return _paragraph([_counted(case), _mastered(case)])
     other_age = words.say(

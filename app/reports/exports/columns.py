@@ -117,7 +117,7 @@ STORED = _under(
     Column("sex", "female, male or other."),
     Column("education_years", "Years of education at the time of the visit."),
     Column("language", "The language of the patient's screens."),
-    Column("given", "same_device or second_device. Empty if taken through the API."),
+    Column("given", "same_device, second_device or unattended (by a link). Empty from the API."),
 )
 
 PSEUDONYM = Column("pseudonym", "What de-identified exports call this patient.", "stored.pseudonym")
@@ -137,7 +137,7 @@ IDENTIFYING = _under(
 
 TRIAL = (
     Column("trial", "Counts the trials shown, in any phase.", "number"),
-    Column("phase", "practice, copying or test. Only test trials are scored."),
+    Column("phase", "practice, copying, test or training. Only test trials are scored."),
     Column("attempt", "1 for the first attempt at the problem."),
     Column("start", "The first board as it was shown: three pegs, bottom to top, joined by /."),
     Column("goal", "The board to be reached, as it was shown."),

@@ -13,8 +13,7 @@ from app.assessment.view import View
 from app.clinic import assessments
 from app.clinic.assessments import LogEntry, Record
 from app.clinic.assessments.changes import ChangedRecords, changed_since
-from app.clinic.fields import Comments, Items, Paging, Reason
-from app.languages import LANGUAGES
+from app.clinic.fields import Comments, Items, Language, Paging, Reason
 from app.protocols.library import DEFAULT
 from app.web.dependencies import Db, SignedIn
 
@@ -30,23 +29,12 @@ class NewAssessment(_Body):
     protocol: str = Field(default=DEFAULT, description="A name from `GET /protocols`.")
     practice: bool = Field(default=False, description="Begin with practice problems.")
     copying: bool = Field(default=False, description="Measure movement time before the test.")
-    language: str = Field(
-        default="en",
-        description="Of the patient's screens.",
-        json_schema_extra={"enum": list(LANGUAGES)},
-    )
+    language: Language = Field(default="en", description="Of the patient's screens.")
     training_from: str | None = Field(
         default=None,
         description="An ended assessment of this patient. If given, this is a training run on "
         "its outer fringe, under its protocol, and never counts as an assessment.",
     )
-
-    @field_validator("language")
-    @classmethod
-    def _offered(cls, language: str) -> str:
-        if language not in LANGUAGES:
-            raise ValueError(f"must be one of {', '.join(LANGUAGES)}")
-        return language
 
 
 class AssessmentQuery(Paging):

@@ -40,15 +40,15 @@ if sys.platform == "win32":
         descriptor = security.ConvertStringSecurityDescriptorToSecurityDescriptor(
             f"D:P{rights}", security.SDDL_REVISION_1
         )
+        protected = (
+            security.DACL_SECURITY_INFORMATION | security.PROTECTED_DACL_SECURITY_INFORMATION
+        )
         try:
-            security.SetNamedSecurityInfo(
-                str(path),
-                security.SE_FILE_OBJECT,
-                security.DACL_SECURITY_INFORMATION | security.PROTECTED_DACL_SECURITY_INFORMATION,
-                None,
-                None,
-                descriptor.GetSecurityDescriptorDacl(),
-                None,
-            )
+            if path.is_dir():  # Only this call also reaches the files that are there already.
+                dacl = descriptor.GetSecurityDescriptorDacl()
+                security.SetNamedSecurityInfo(
+                    str(path), security.SE_FILE_OBJECT, protected, None, None, dacl, None
+                )
+            security.SetFileSecurity(str(path), security.DACL_SECURITY_INFORMATION, descriptor)
         except security.error as error:
             raise PermissionError(f"{path} cannot be made private: {error.strerror}") from error

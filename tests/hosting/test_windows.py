@@ -15,6 +15,7 @@ from cryptography import x509
 from fastapi.testclient import TestClient
 
 from app.paths import ROOT, STATIC
+from app.settings import Settings
 from app.web import server
 from app.web.runtime import certificates
 from app.web.security import network
@@ -98,13 +99,10 @@ def test_a_backup_goes_to_a_path_that_has_no_uri(db, clinician, tmp_path):
 
 
 @on_windows
-def test_the_data_folder_inherits_nobodys_rights(settings, monkeypatch):
-    import win32security as security
-
-    real, asked = security.SetNamedSecurityInfo, []
-    monkeypatch.setattr(security, "SetNamedSecurityInfo", lambda *a: (asked.append(a), real(*a)))
-    assert is_private(settings.private_folder())
-    assert asked[0][2] & security.PROTECTED_DACL_SECURITY_INFORMATION
+def test_a_data_folder_in_an_open_one_inherits_nobodys_rights(tmp_path):
+    (shared := tmp_path / "shared").mkdir()
+    assert not is_private(shared)
+    assert is_private(Settings(data_dir=shared / "data").private_folder())
 
 
 @on_sqlite

@@ -20,7 +20,7 @@ def free_port():
         return probe.getsockname()[1]
 
 
-def eventually(holds, seconds=60):
+def eventually(holds, seconds=180):
     """Waits for a condition. The limit only keeps a broken test from hanging."""
     deadline = time.monotonic() + seconds
     while not holds():

@@ -17,6 +17,7 @@ from app.clinic.pseudonyms import Pseudonyms
 from app.clinic.store.database import Database
 from app.clinic.store.tables.records import assessments
 from app.clinic.store.tables.records import patients as patient_table
+from app.job_progress import counted
 from app.norms.choosing import VisitFacts
 
 _BATCH = 100
@@ -82,6 +83,7 @@ def for_export(
         audit.record(conn, caller, action, subject=patient_id, shown=ids)
     # In the order of the real ids, a row's place would give its id away.
     histories = _histories(db, caller, sorted(ids, key=pseudonyms.of), wanted)
+    histories = counted(histories, "Reading the patients' assessments", len(ids))
     return (visit for history in histories for visit in _exported(db, caller, history, pseudonyms))
 
 

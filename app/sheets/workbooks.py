@@ -64,7 +64,8 @@ def _rows(
         return
     # The library starts at the first row, but at the first column that holds anything.
     first_column = sheet.start[1]
-    for number, values in enumerate(sheet.iter_rows(preserve_errors=True), 1):
+    rows: Iterator[list[Any]] = sheet.iter_rows(preserve_errors=True)
+    for number, values in enumerate(rows, 1):
         if values.count("") == len(values):
             continue
         cells = [value if type(value) is str else _text(value) for value in values[:MAX_COLUMNS]]

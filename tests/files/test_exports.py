@@ -216,7 +216,9 @@ def test_a_full_worksheet_goes_on_in_another(db, clinician, monkeypatch):
 def test_the_dictionary_describes_every_column_once(db, clinician):
     book = workbook(exported(db, clinician, "xlsx"))
     described = [row[0] for row in list(book["dictionary"].values)[1:]]
-    headings = {cell for name in ("results", "trials", "moves") for cell in next(book[name].values)}
+    headings = {
+        cell for sheet in book if sheet.title != "dictionary" for cell in next(sheet.values)
+    }
     assert sorted(described) == sorted(headings)
     assert len(table(exported(db, clinician, table="dictionary"))) == len(described)
 

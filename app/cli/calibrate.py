@@ -89,11 +89,11 @@ def calibrate(
 def _mention_unused_columns(files: list[Path]) -> None:
     """Someone who brings ages may believe that the fit adjusts for them."""
     from app.research.trails import own
-    from app.sheets.reading import MissingColumns, column_name, read_sheet
+    from app.sheets.reading import UnclearColumns, column_name, read_sheet
 
     unused: dict[str, None] = {}
     for path in files:
-        with suppress(MissingColumns):  # Another program's log has columns of its own.
+        with suppress(UnclearColumns):  # Another program's log has columns of its own.
             headings = read_sheet(sheet_bytes(path), own.PEGS, own.STATES).header
             unused |= {it: None for it in headings if _PERSONAL & set(column_name(it).split("_"))}
     if unused:

@@ -10,7 +10,7 @@ import tempfile
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack
 from itertools import chain, islice
-from typing import IO, Any, Literal, NamedTuple
+from typing import Any, BinaryIO, Literal, NamedTuple
 
 from app.errors import InvalidInput, TooLarge
 from app.sheets.reading import needs_apostrophe
@@ -51,7 +51,7 @@ def write_workbook(
     # The library writes one worksheet after another, so rows wait on disk for their turn.
     with ExitStack() as files:
 
-        def new_file() -> IO[bytes]:
+        def new_file() -> BinaryIO:
             return files.enter_context(tempfile.TemporaryFile(prefix="towerpath-"))
 
         parts = {tab.name: [_Worksheet(tab, new_file())] for tab in tabs}
@@ -101,7 +101,7 @@ def _csv(rows: Iterable[Sequence[Cell]], semicolons: bool) -> Iterator[bytes]:
 class _Worksheet:
     """This keeps the rows of one worksheet in a temporary file."""
 
-    def __init__(self, tab: Tab, file: IO[bytes]) -> None:
+    def __init__(self, tab: Tab, file: BinaryIO) -> None:
         if len(set(tab.header)) < len(tab.header):
             raise InvalidInput(f"Two columns of {tab.name} have the same heading. Choose CSV.")
         self.tab, self.height = tab, 1

@@ -76,7 +76,7 @@ def holder_of(conn: Connection, credential: Credential) -> Row[Any]:
         offers = {"device": credential.device or "", "session": credential.session or ""}
     for kind, secret in offers.items():
         query = _DEVICES if kind == "device" else _HOLDERS
-        row = query.first(conn, {"digest": digest(secret)}) if secret else None
+        row: Row[Any] | None = query.first(conn, {"digest": digest(secret)}) if secret else None
         if row and row.kind == kind and (row.expires_at is None or row.expires_at > now()):
             return row
     if credential.token is not None:

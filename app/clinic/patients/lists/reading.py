@@ -123,7 +123,7 @@ def _settle_m(found: PatientList, rows: list[Row]) -> None:
     found.m_means = cells.meaning_of_m((row.cells["sex"] for row in rows), found.columns)
     if found.m_means is None:
         text = first.cells["sex"]
-        options = {m: str(cells.sex_of(text, m)) for m in cells.MEANINGS_OF_M}
+        options: dict[str, str] = {m: str(cells.sex_of(text, m)) for m in cells.MEANINGS_OF_M}
         found.questions["m_means"] = ListQuestion(first.number, text, options)
         found.m_means = found.answers.m_means
 

@@ -3,6 +3,7 @@
 Such a prior is a forest, so one pass up and one pass down sum over all of its states.
 """
 
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -25,11 +26,12 @@ class KnowledgeForest:
     """Several priors at once, in each of which a problem can be known only if its parent is."""
 
     def __init__(self, parent: Indices, depth: Indices, knowing: Floats) -> None:
-        """`parent` is -1 for a problem of one move. `knowing` is [problems, priors]."""
+        """`depth` counts from 1, where `parent` is -1. `knowing` is [problems, priors]."""
         self.parent = parent
         self._depth = depth
         self._levels = [np.flatnonzero(depth == level) for level in np.unique(depth)]
         self._knowing = knowing
+        self._depth_first = [(problem, int(depth[problem])) for problem in _depth_first(parent)]
         self._log_not_knowing = np.log1p(-knowing)[:, None]
         self._log_odds = np.log(knowing)[:, None] - self._log_not_knowing
         self.prior = self._handed_down(knowing.copy())
@@ -48,10 +50,8 @@ class KnowledgeForest:
         starts = np.flatnonzero(np.diff(self._depth[active], prepend=-1)).tolist()
         for first, last in zip(starts, [*starts[1:], len(active)], strict=False):
             level = active[first:last]
-            log_odds = logs[first:last] + self._log_odds[level]
-            # This is log(1 + odds), in a form that is quick and cannot overflow.
-            message = np.log1p(np.exp(-np.abs(log_odds))) + np.maximum(log_odds, 0)
-            np.exp(log_odds - message, out=logs[first:last])
+            logs[first:last] += self._log_odds[level]
+            message = _into_chances(logs[first:last])
             message += self._log_not_knowing[level]
             for row, each in zip(place[self.parent[level]].tolist(), message, strict=True):
                 logs[row] += each
@@ -59,10 +59,16 @@ class KnowledgeForest:
 
     def mastery(self, sums: ForestSums, weights: Floats) -> Floats:
         """[people, problems]: the chance of knowing each, with `weights` as [people, priors]."""
-        known = np.repeat(self._knowing[:, None], len(weights), axis=1)
-        known[sums.problems] = sums.knowing
-        mastery: Floats = np.einsum("qpa,pa->pq", self._handed_down(known), weights)
-        return mastery.clip(max=1)
+        knowing = dict(enumerate(self._knowing)) | dict(
+            zip(sums.problems.tolist(), sums.knowing, strict=True)
+        )
+        # Going depth first needs one table for each depth, and those stay in the processor's cache.
+        tables = [weights, *np.empty((len(self._levels), *weights.shape))]
+        mastery, ones = np.empty((len(knowing), len(weights))), np.ones(weights.shape[1])
+        for problem, depth in self._depth_first:
+            np.multiply(tables[depth - 1], knowing[problem], tables[depth])
+            np.dot(tables[depth], ones, mastery[problem])
+        return mastery.T.clip(max=1)
 
     def sample(self, rng: np.random.Generator) -> Bools:
         """[priors, problems]: one state drawn from each prior."""
@@ -82,3 +88,26 @@ class KnowledgeForest:
         for level in self._levels[:0:-1]:
             marked[self.parent[level[marked[level]]]] = True
         return np.concatenate([level[marked[level]] for level in self._levels[::-1]])
+
+
+def _into_chances(log_odds: Floats) -> Floats:
+    """Turn log odds into chances in place, and return log(1 + odds). Neither can overflow."""
+    peak = np.maximum(log_odds, 0)
+    log_odds -= peak
+    chances = np.exp(log_odds, out=log_odds)
+    total = np.negative(peak)
+    np.exp(total, out=total)
+    total += chances
+    chances /= total
+    peak += np.log(total, out=total)
+    return peak
+
+
+def _depth_first(parent: Indices) -> Iterator[int]:
+    children: dict[int, list[int]] = {}
+    for problem, above in enumerate(parent.tolist()):
+        children.setdefault(above, []).append(problem)
+    waiting = children.get(-1, [])
+    while waiting:
+        yield (problem := waiting.pop())
+        waiting += children.get(problem, [])

@@ -1,6 +1,6 @@
 """Penalised maximum likelihood over named terms, each linear in its coefficients."""
 
-from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -12,6 +12,7 @@ from scipy.sparse.linalg import splu
 from app.inference.arrays import Floats
 
 MOST_ROUNDS = 120
+_FIRST_ROUNDS = 12
 # A round that gains less than this share of the objective changes no prediction that matters.
 _TOLERANCE = 2e-6
 # How far, in logits, one coefficient is expected to differ between two calibrations.
@@ -63,8 +64,12 @@ def maximise(
     terms: Mapping[str, Term],
     log_likelihood: Callable[[Values], tuple[float, Values]],
     progress: Callable[[], object] | None = None,
+    held_at_first: Collection[str] = (),
 ) -> Values:
-    """`log_likelihood` also gives its gradient in each term's values."""
+    """Return the values that fit best. `log_likelihood` also gives its gradient in each term's.
+
+    The terms `held_at_first` stay at their centres until the others are roughly right.
+    """
     design = sparse.block_diag([term.design for term in terms.values()], format="csr")
     centre = np.concatenate([term.centre for term in terms.values()])
     precision = np.concatenate([term.deviation**-2.0 for term in terms.values()])
@@ -75,26 +80,30 @@ def maximise(
     def values(coefficients: Floats) -> Values:
         return dict(zip(terms, np.split(centre + design @ coefficients, ends), strict=True))
 
-    def objective(point: Floats) -> tuple[float, Floats]:
+    def objective(point: Floats, held: Collection[str]) -> tuple[float, Floats]:
         coefficients = forward(point)
         total, gradient = log_likelihood(values(coefficients))
         pull = precision * coefficients
-        push = design.T @ np.concatenate([gradient[name] for name in terms])
+        push = design.T @ np.concatenate([gradient[name] * (name not in held) for name in terms])
         return float(pull @ coefficients / 2 - total), backward(pull - push)
 
     def after_round(xk: Floats) -> None:
         if progress:
             progress()
 
-    found = minimize(
-        objective,
-        np.zeros(len(precision)),
-        jac=True,
-        method="L-BFGS-B",
-        callback=after_round,
-        options={"maxiter": MOST_ROUNDS, "ftol": _TOLERANCE, "maxcor": 40},
-    )
-    return values(forward(found.x))
+    point = np.zeros(len(precision))
+    stages = [(held_at_first, _FIRST_ROUNDS)] if held_at_first else []
+    for held, rounds in [*stages, ((), MOST_ROUNDS)]:
+        point = minimize(
+            objective,
+            point,
+            args=(held,),
+            jac=True,
+            method="L-BFGS-B",
+            callback=after_round,
+            options={"maxiter": rounds, "ftol": _TOLERANCE, "maxcor": 40},
+        ).x
+    return values(forward(point))
 
 
 def _whitening(

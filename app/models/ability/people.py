@@ -6,7 +6,7 @@ from app.inference.arrays import Floats, Indices
 from app.models.ability.curves import Curves, Knowing
 from app.models.family import Answers, People, Reach
 from app.models.planning import Planning, must_know
-from app.puzzles.space import Problem, Trail
+from app.puzzles.space import Path, Problem, Trail
 
 
 class AbilityPeople(People):
@@ -37,22 +37,26 @@ class AbilityPeople(People):
     def answer(self, problems: Indices, rng: np.random.Generator) -> Answers:
         steps, domain = self._curves.steps, self._curves.steps.domain
         asked = np.flatnonzero(problems >= 0)
-        boards = [[domain.problems[problem].start] for problem in problems[asked].tolist()]
+        # People who have made the same moves share one entry of `paths`.
+        starts, path = np.unique(problems[asked], return_inverse=True)
+        paths: list[Path] = [(domain.problems[problem].start,) for problem in starts.tolist()]
         # A problem's first step has the problem's own number.
-        going, step = np.arange(len(asked)), problems[asked]
+        going, step, width = np.arange(len(asked)), problems[asked], steps.legal.shape[1]
         while len(going):
             move = self._moves(asked[going], problems[asked[going]], step, rng)
-            for trail, to in zip(going.tolist(), self._reached[step, move].tolist(), strict=True):
-                boards[trail].append(to)
+            _, first, branch = np.unique(
+                path[going] * width + move, return_index=True, return_inverse=True
+            )
+            grown = zip(path[going[first]].tolist(), self._reached[step, move][first], strict=True)
+            path[going] = len(paths) + branch
+            paths += [(*paths[before], to) for before, to in grown]
             step = steps.following[step, move]
             going, step = going[step < steps.solved], step[step < steps.solved]
         which = np.full(len(problems), -1)
-        distinct: dict[Trail, int] = {}
-        which[asked] = [
-            distinct.setdefault(Trail(domain.problems[problem].goal, tuple(path)), len(distinct))
-            for problem, path in zip(problems[asked].tolist(), boards, strict=True)
-        ]
-        return Answers([self._reach.of(domain.space, trail) for trail in distinct], which)
+        ends, first, which[asked] = np.unique(path, return_index=True, return_inverse=True)
+        goals = (domain.problems[problem].goal for problem in problems[asked[first]].tolist())
+        trails = map(Trail, goals, (paths[end] for end in ends.tolist()))
+        return Answers([self._reach.of(domain.space, trail) for trail in trails], which)
 
     def _moves(
         self, who: Indices, start: Indices, step: Indices, rng: np.random.Generator

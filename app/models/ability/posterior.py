@@ -20,10 +20,10 @@ if TYPE_CHECKING:
 
 # The choice of a problem takes the evidence at this power. Following every slip closely makes the
 # estimate of an erratic patient wander, and gains almost no information.
-_TEMPER = 0.4
+_TEMPER = 0.3
 _CHOICE_SD = 1.5
 # The standard error grows with this power of how much more surprising the moves were than usual.
-_MISFIT_POWER = 0.5
+_MISFIT_POWER = 0.8
 
 
 class Seen(NamedTuple):

@@ -6,6 +6,7 @@ from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass
 from functools import lru_cache
 from itertools import product
+from math import ceil
 from multiprocessing import get_context
 
 import numpy as np
@@ -26,6 +27,8 @@ MOST_PEOPLE = 10_000_000
 # People times problems in one batch. It bounds the memory, and the seeds follow the batches, so
 # the number of cores never changes a result.
 _BATCH_CELLS = 60_000
+# Starting a process takes about as long as running this many batches.
+_BATCHES_PER_PROCESS = 4
 
 Comparison = dict[Planning, Performance]
 
@@ -52,7 +55,7 @@ class _Batch:
 
 
 def table_6(seed: int = 1, most_people: int = MOST_PEOPLE) -> list[Condition]:
-    """The paper's 24 conditions, in its order."""
+    """Return the paper's 24 conditions, in its order."""
     return [
         Condition(shipped(name), min(people, most_people), generate, error, seed)
         for name, sizes in (("paper-11", (155, 1000)), ("paper-31", (1000, 100_000)))
@@ -61,7 +64,7 @@ def table_6(seed: int = 1, most_people: int = MOST_PEOPLE) -> list[Condition]:
 
 
 def with_error(protocol: Protocol, error: float | None, seed: int) -> Protocol:
-    """With parameters drawn as the paper does at that error level, or for None with its own."""
+    """Return the protocol with parameters drawn at that error level, or for None with its own."""
     if error is None:
         return protocol
     rng = np.random.default_rng(seed)
@@ -71,7 +74,7 @@ def with_error(protocol: Protocol, error: float | None, seed: int) -> Protocol:
 def simulate(
     conditions: Sequence[Condition], on_people: Callable[[int], object] = lambda done: None
 ) -> list[Comparison]:
-    """`on_people` is told of each batch that is done. A script needs a `__main__` guard."""
+    """Run each condition, telling `on_people` of each batch. A script needs a `__main__` guard."""
     planned = [_batches(condition) for condition in conditions]
     tallies = _run_all([batch for batches in planned for batch in batches])
     comparisons = []
@@ -108,10 +111,13 @@ def replay(
     return _compare(protocol.text, done)
 
 
+_parsed = lru_cache(maxsize=8)(parse)
+
+
 @lru_cache(maxsize=8)
 def _procedures(text: str) -> dict[Planning, Protocol]:
-    """The protocol under each procedure that its parameters allow."""
-    protocol = parse(text)
+    """Return the protocol under each procedure that its parameters allow."""
+    protocol = _parsed(text)
     return {
         planning: protocol if model == protocol.model else protocol.changed(model=model)
         for planning, model in protocol.model.under_each_procedure().items()
@@ -145,16 +151,21 @@ def _batches(condition: Condition) -> list[_Batch]:
 
 def _run_all(batches: Sequence[_Batch]) -> Generator[list[BatchSums], None, None]:
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-    workers = min(cores or 1, len(batches))
+    workers = min(cores or 1, ceil(len(batches) / _BATCHES_PER_PROCESS))
     if workers == 1:
         yield from map(_run, batches)
         return
-    with ProcessPoolExecutor(workers, get_context("spawn")) as pool:
-        yield from pool.map(_run, batches)
+    # The other processes work from the last batch back, and this one from the first.
+    pool = ProcessPoolExecutor(workers - 1, get_context("spawn"))
+    try:
+        for batch, elsewhere in [(it, pool.submit(_run, it)) for it in batches[::-1]][::-1]:
+            yield _run(batch) if elsewhere.cancel() else elsewhere.result()
+    finally:
+        pool.shutdown(cancel_futures=True)
 
 
 def _run(batch: _Batch) -> list[BatchSums]:
-    model = parse(batch.protocol).inference
+    model = _parsed(batch.protocol).inference
     rng = np.random.default_rng([batch.seed, 1, batch.first])
     if batch.as_in_paper:
         people = draw_people(model, batch.people, batch.generate, batch.seed, rng)

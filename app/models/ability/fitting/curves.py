@@ -37,7 +37,9 @@ def fit_curves(
     """The curves, and each sample's mean and deviation, all on the pooled reference's scale."""
     likelihood = CurveLikelihood(steps, [each for some in samples for each in some], layout, lapse)
     counts = likelihood.counts
-    values = maximise(_terms(steps, counts.sum(axis=1), layout, earlier), likelihood, progress)
+    terms = _terms(steps, counts.sum(axis=1), layout, earlier)
+    # From a poor start, steep slopes would stand in for the levels and mislead the search.
+    values = maximise(terms, likelihood, progress, ("log slope", "mean", "log deviation"))
     means, deviations = values["mean"], np.exp(values["log deviation"])
     mean, deviation = layout.pooled(means, deviations)
     curves = replace(likelihood.curves(values), shares=_shares(steps, counts, earlier))

@@ -34,7 +34,8 @@ def slope_effects(step: Step, moves: int, features: Features) -> Iterator[Effect
     yield ("errors", step.errors), 1, 0.3
     yield ("log moves", step.kind), log(moves / 4), 0.4
     for name, value in features.items():
-        yield (name, step.kind), value, 0.2
+        # Undoing a wrong move is right, yet it says far less of ability than other right moves.
+        yield (name, step.kind), value, 1.5 if name in ("can undo", "just erred") else 0.2
     yield (step.goal, step.board, bool(step.errors)), 1, 0.2
     yield step.listed, 1, 0.2
 
@@ -55,6 +56,7 @@ def features_of(space: ProblemSpace, step: Step) -> Features:
     if came_from:
         features["no choice before"] = len(closer[came_from]) == len(space.successors[came_from])
         features["just erred"] = board not in closer[came_from]
+        features["can undo"] = came_from in closer[board]
     if isinstance(space, Tower) and right and wrong:
         # A wrong move lures when it seems to leave more pieces in their final places.
         best_right, best_wrong = (max(placed(to, goal) for to in each) for each in (right, wrong))

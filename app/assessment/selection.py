@@ -1,6 +1,7 @@
 """Whether the test phase goes on, and with which problem."""
 
 from collections.abc import Collection, Iterator, Sequence
+from itertools import takewhile
 from typing import NamedTuple
 
 import numpy as np
@@ -24,6 +25,10 @@ class History(NamedTuple):
     """[people, steps]: indices into the domain, or -1 where a replay had none left to ask."""
     answered: Indices
     """[people]: how many trials gave evidence."""
+    failures: Indices
+    """[people]: how many of the latest trials in a row were not solved in the fewest moves."""
+    stuck: Bools
+    """[people]: the last trial was given up."""
 
 
 def precise_enough(stop: StopRules, posterior: Posterior) -> Bools:
@@ -71,26 +76,34 @@ def choices(protocol: Protocol, posterior: Posterior, history: History, allowed:
     if protocol.select == "fixed":
         problem = protocol.space.canonical(fixed_order(protocol)[history.asked.shape[1]])
         return np.broadcast_to(protocol.domain.marked([str(problem)]), allowed.shape)
-    for limit in _limits(protocol.pacing, protocol.domain, history.asked):
+    for limit in _limits(protocol.pacing, protocol.domain, history):
         within = allowed & limit
         allowed = np.where(within.any(axis=1, keepdims=True), within, allowed)
     return best_of(posterior.merit(protocol.select), allowed)
 
 
-def _limits(pacing: Pacing | None, domain: Domain, asked: Indices) -> Iterator[Bools]:
+def _limits(pacing: Pacing | None, domain: Domain, history: History) -> Iterator[Bools]:
     """The problems within each limit, the most important first."""
     if pacing is None:
         return
-    moves = domain.minimum_moves
+    moves, asked = domain.minimum_moves, history.asked
     if pacing.first_moves and not asked.shape[1]:
         yield moves <= pacing.first_moves
     if pacing.largest_step and asked.shape[1]:
         yield np.abs(moves - moves[asked[:, -1:]]) <= pacing.largest_step
     yield (moves >= pacing.fewest_moves) & (moves <= (pacing.most_moves or moves.max()))
+    if pacing.ease_after and asked.shape[1]:
+        struggling = history.stuck | (history.failures >= pacing.ease_after)
+        for limit in (np.less_equal, np.less):
+            yield ~struggling[:, None] | limit(moves, moves[asked[:, -1:]])
     sizes = [len(knowledge.starts) for knowledge in domain.goals.values()]
     goals = np.repeat(np.arange(len(sizes)), sizes)
     for recent in asked.T[::-1][: pacing.goal_gap]:
         yield goals != goals[recent, None]
+
+
+def _failed(trial: TrialRecord) -> bool:
+    return trial.gives_evidence and not trial.minimal
 
 
 def next_problem(
@@ -105,6 +118,8 @@ def next_problem(
     history = History(
         np.array([[domain.index[Problem.parse(trial.problem)] for trial in given]], dtype=np.intp),
         np.array([sum(trial.gives_evidence for trial in given)]),
+        np.array([sum(1 for _ in takewhile(_failed, reversed(given)))]),
+        np.array([bool(given) and given[-1].stuck]),
     )
     if rule := ending(protocol, posterior, history)[0]:
         return rule

@@ -32,6 +32,8 @@ class Pacing(Part):
     """The first problem has at most this many."""
     largest_step: Count | None = None
     """In moves, from one problem to the next."""
+    ease_after: Count | None = None
+    """After so many failures in a row, or one trial given up, the next problem is shorter."""
     goal_gap: Annotated[int, Field(ge=0, le=MAX_PROBLEMS)] = 0
     """So many problems lie between two with the same goal."""
 

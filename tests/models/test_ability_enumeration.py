@@ -10,7 +10,8 @@ from hypothesis import strategies as st
 
 from app.inference.knowledge import Domain
 from app.models.ability.curves import Curves, Knowing
-from app.models.ability.model import AbilityModel, Reference
+from app.models.ability.grid import AbilityReference
+from app.models.ability.model import AbilityModel
 from app.models.ability.parameters import AbilityPrior
 from app.models.ability.steps import COUNTED_ERRORS, Step, Steps
 from app.models.ability.times import TimeScales
@@ -38,7 +39,7 @@ def models(draw):
     count = len(steps.all)
     curves = Curves(steps, rng.normal(-1.5, 1.5, count), rng.random(count), 0.02, shares)
     knowing, prior = Knowing(0.75, 2, rng.uniform(0.1, 0.9)), AbilityPrior(points=9).grid()
-    reference, times = Reference(-2, 2, 0.3), TimeScales(domain)
+    reference, times = AbilityReference(-2, 2, 0.3), TimeScales(domain)
     return AbilityModel(curves, knowing, prior, Reach(), reference, times), rng
 
 

@@ -33,7 +33,9 @@ def solved(moves, count, planning_ms=8000, move_ms=1500):
 def wandering(trail, errors):
     """The same problem, with one wrong first move made and undone so many times."""
     start, space = trail.boards[0], STANDARD.space
-    wrong = next(to for to in space.successors[start] if to not in space.toward(trail.goal).closer[start])
+    wrong = next(
+        to for to in space.successors[start] if to not in space.toward(trail.goal).closer[start]
+    )
     return Trail(trail.goal, (start, wrong) * errors)
 
 
@@ -62,8 +64,14 @@ def test_the_ends_of_the_scale_are_random_moves_and_flawless_play():
 def test_one_trial_carries_bounded_evidence_however_lost_the_patient_gets():
     others = [*solved(4, 5), *solved(5, 4), *(wandering(it, 1) for it in solved(6, 4))]
     for trail in (solved(3, 1)[0], solved(7, 1)[0]):
-        lost = [wandering(trail, 4), wandering(trail, 40), Trail(trail.goal, trail.boards[:1], gave_up=True)]
-        before, *after = MODEL.posterior([others, *([*others, it] for it in lost)]).abilities.estimate
+        lost = [
+            wandering(trail, 4),
+            wandering(trail, 40),
+            Trail(trail.goal, trail.boards[:1], gave_up=True),
+        ]
+        before, *after = MODEL.posterior(
+            [others, *([*others, it] for it in lost)]
+        ).abilities.estimate
         assert after[0] == after[1]
         assert before - 1 < min(after) <= max(after) < before
 
@@ -116,7 +124,10 @@ def test_the_same_wait_is_slow_before_a_short_problem_and_quick_before_a_long_on
     [
         (lambda model: model["problems"].pop(), "has no parameters"),
         (lambda model: model["problems"].append(model["problems"][0]), "listed twice"),
-        (lambda model: model["problems"][0]["steps"][0].update(shares={"RGB//": 1}), "no move leads"),
+        (
+            lambda model: model["problems"][0]["steps"][0].update(shares={"RGB//": 1}),
+            "no move leads",
+        ),
         (lambda model: model["move_time"]["usual"].pop(), "210 usual values"),
     ],
 )

@@ -1,67 +1,21 @@
-"""The model: curves, a prior over knowledge states at each ability, and a prior over abilities."""
-
-from functools import cached_property
-from typing import NamedTuple
+"""The model, which reads trails and simulates people."""
 
 import numpy as np
 
 from app.errors import InvalidInput
 from app.inference.arrays import Floats
-from app.models.ability.curves import Curves, Knowing
-from app.models.ability.evidence import TrailReader
+from app.models.ability.grid import AbilityGrid
 from app.models.ability.people import AbilityPeople
-from app.models.ability.posterior import AbilityPosterior, Seen
-from app.models.ability.times import TimeScales
-from app.models.family import Model, Reach, Trails, batches
+from app.models.ability.posterior import AbilityPosterior
+from app.models.family import Model, Trails, batches
 from app.models.planning import Planning
 
 
-class Reference(NamedTuple):
-    """What a result needs to know of the reference sample."""
-
-    lowest: float
-    highest: float
-    sample_spread: float
-
-
-class AbilityModel(Model):
+class AbilityModel(AbilityGrid, Model):
     planning = "pre"
 
-    def __init__(
-        self,
-        curves: Curves,
-        knowing: Knowing,
-        prior: tuple[Floats, Floats],
-        reach: Reach,
-        reference: Reference,
-        times: TimeScales,
-    ) -> None:
-        """`prior` is the grid of abilities and the log probability of each."""
-        self.domain = curves.steps.domain
-        self.curves = curves
-        self.knowing = knowing
-        self.abilities, self.log_prior = prior
-        self.reach = reach
-        self.reference = reference
-        self.times = times
-        self.forest = knowing.forest(curves, self.abilities)
-        self.reader = TrailReader(curves, knowing, self.forest.prior, self.abilities)
-
-    @cached_property
-    def success(self) -> Floats:
-        """[problems, abilities]: the chance of a minimal solution."""
-        return self.curves.success(self.abilities)
-
-    @cached_property
-    def information(self) -> Floats:
-        """[problems, abilities]: what a trial is expected to tell about the ability."""
-        return self.curves.information(self.abilities, self.reach.past_error)
-
     def posterior(self, people: Trails) -> AbilityPosterior:
-        person = np.repeat(np.arange(len(people)), [len(theirs) for theirs in people])
-        evidence = self.reader.read([trail for theirs in people for trail in theirs])
-        seen = Seen.nothing(len(people), len(self.abilities)).plus(person, evidence)
-        return AbilityPosterior(self, people, seen)
+        return AbilityPosterior.of(self, people)
 
     def log_evidence(self, people: Trails) -> float:
         return sum(float(self.posterior(some).log_evidence.sum()) for some in batches(people))

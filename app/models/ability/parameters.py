@@ -10,7 +10,8 @@ from app.errors import InvalidInput
 from app.inference.arrays import Floats, weights_of
 from app.inference.knowledge import Domain
 from app.models.ability.curves import Curves, Knowing
-from app.models.ability.model import AbilityModel, Reference
+from app.models.ability.grid import AbilityReference
+from app.models.ability.model import AbilityModel
 from app.models.ability.steps import COUNTED_ERRORS, Step, Steps
 from app.models.ability.times import TimeScale, TimeScales
 from app.models.family import Fit, FitRequest, Parameters, Reach
@@ -110,11 +111,11 @@ class AbilityParameters(Parameters):
     """How far the mean of another such sample may lie from the reference's. Intervals allow it."""
     lapse: InnerShare = 0.002
     """The share of moves that anyone makes at random."""
-    reliable: InnerShare = 0.75
+    reliable: InnerShare = 0.78
     """At this chance of a minimal solution, a problem is as likely to be known as not."""
-    sharpness: Positive = 3.0
+    sharpness: Positive = 2.0
     """How many logits the chance of knowing rises for each logit of a minimal solution."""
-    slip: InnerShare = 0.4
+    slip: InnerShare = 0.3
     """Beta's failure as a share of eta's. Theorem 1 needs it to be below one."""
     further_errors: Annotated[
         tuple[FurtherError, ...],
@@ -146,7 +147,7 @@ class AbilityParameters(Parameters):
             Knowing(self.reliable, self.sharpness, self.slip),
             self.scoring.grid(),
             reach,
-            Reference(*self.reference_range, self.sample_spread),
+            AbilityReference(*self.reference_range, self.sample_spread),
             TimeScales(domain, *scales),
         )
 

@@ -2,21 +2,19 @@
 
 from collections.abc import Sequence
 from functools import cached_property
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from app.inference.arrays import Bools, Floats, Indices, weights_of
 from app.inference.forest import ForestSums
 from app.models.ability.evidence import TrailEvidence
+from app.models.ability.grid import AbilityGrid
 from app.models.chance import ErrorCount
-from app.models.family import Abilities, Answers, Posterior
+from app.models.family import Abilities, Answers, Posterior, Trails
 from app.models.parts import StopRules
 from app.models.summary import INTERVAL_Z, Ability, ModelFlag, Summary
 from app.puzzles.space import Trail
-
-if TYPE_CHECKING:
-    from app.models.ability.model import AbilityModel
 
 # The choice of a problem takes the evidence at this power. Following every slip closely makes the
 # estimate of an erratic patient wander, and gains almost no information.
@@ -58,21 +56,27 @@ class Seen(NamedTuple):
 
 
 class AbilityPosterior(Posterior):
-    def __init__(
-        self, model: "AbilityModel", trails: Sequence[Sequence[Trail]], seen: Seen
-    ) -> None:
-        self.model = model
+    def __init__(self, grid: AbilityGrid, trails: Trails, seen: Seen) -> None:
+        self._grid = grid
         self.trails = trails
         self._seen = seen
 
+    @classmethod
+    def of(cls, grid: AbilityGrid, people: Trails) -> "AbilityPosterior":
+        person = np.repeat(np.arange(len(people)), [len(theirs) for theirs in people])
+        evidence = grid.reader.read([trail for theirs in people for trail in theirs])
+        return cls(
+            grid, people, Seen.nothing(len(people), len(grid.abilities)).plus(person, evidence)
+        )
+
     def after(self, answers: Answers) -> "AbilityPosterior":
         asked = np.flatnonzero(answers.which >= 0)
-        new = self.model.reader.read(answers.trails).rows(answers.which[asked])
+        new = self._grid.reader.read(answers.trails).rows(answers.which[asked])
         trails = [
             (*theirs, answers.trails[which]) if which >= 0 else theirs
             for theirs, which in zip(self.trails, answers.which.tolist(), strict=True)
         ]
-        return AbilityPosterior(self.model, trails, self._seen.plus(asked, new))
+        return AbilityPosterior(self._grid, trails, self._seen.plus(asked, new))
 
     @cached_property
     def by_ability(self) -> Floats:
@@ -96,7 +100,7 @@ class AbilityPosterior(Posterior):
 
     @cached_property
     def mastery(self) -> Floats:
-        return self.model.forest.mastery(self._sums, self.weights)
+        return self._grid.forest.mastery(self._sums, self.weights)
 
     @cached_property
     def knowledge_state(self) -> Bools:
@@ -106,17 +110,17 @@ class AbilityPosterior(Posterior):
     @cached_property
     def success(self) -> Floats:
         """The chance for someone of this ability, whatever was seen of the problem itself."""
-        return self.weights @ self.model.success.T
+        return self.weights @ self._grid.success.T
 
     @cached_property
     def abilities(self) -> Abilities:
-        estimate = self.weights @ self.model.abilities
+        estimate = self.weights @ self._grid.abilities
         error = self._standard_error(estimate)
-        margin = INTERVAL_Z * np.hypot(error, self.model.reference.sample_spread)
+        margin = INTERVAL_Z * np.hypot(error, self._grid.reference.sample_spread)
         return Abilities(estimate, estimate - margin, estimate + margin, error)
 
     def ability_of(self, person: int) -> Ability:
-        lowest, highest, _ = self.model.reference
+        lowest, highest, _ = self._grid.reference
         own = {name: each[person] for name, each in self.abilities._asdict().items()}
         return Ability(**own, reference_low=lowest, reference_high=highest)
 
@@ -124,15 +128,15 @@ class AbilityPosterior(Posterior):
         if select != "information":
             return super().merit(select)
         weights, _ = weights_of(
-            _TEMPER * self.by_ability - (self.model.abilities / _CHOICE_SD) ** 2 / 2
+            _TEMPER * self.by_ability - (self._grid.abilities / _CHOICE_SD) ** 2 / 2
         )
-        return weights @ self.model.information.T
+        return weights @ self._grid.information.T
 
     def meets(self, stop: StopRules) -> Bools:
         return self.abilities.standard_error <= (stop.standard_error or -1)
 
     def cannot_go_on(self, person: int) -> bool:
-        below = self.abilities.high[person] < self.model.reference.lowest
+        below = self.abilities.high[person] < self._grid.reference.lowest
         return bool(below and self._at_chance(person))
 
     def summary(self, person: int, trails: Sequence[Trail]) -> Summary:
@@ -141,19 +145,19 @@ class AbilityPosterior(Posterior):
             flags.append("chance_level")
         elif self._fits_poorly(person):
             flags.append("poor_fit")
-        lowest, highest, _ = self.model.reference
+        lowest, highest, _ = self._grid.reference
         if trails and not lowest <= self.abilities.estimate[person] <= highest:
             flags.append("outside_reference_range")
-        return Summary(flags, profile=self.model.times.profile(trails))
+        return Summary(flags, profile=self._grid.times.profile(trails))
 
     @cached_property
     def _sums(self) -> ForestSums:
         seen = self._seen
-        return self.model.forest.sum_up(len(self.trails), seen.person, seen.problem, seen.log_ratio)
+        return self._grid.forest.sum_up(len(self.trails), seen.person, seen.problem, seen.log_ratio)
 
     @cached_property
     def _weighed(self) -> tuple[Floats, Floats]:
-        return weights_of(self.by_ability + self.model.log_prior)
+        return weights_of(self.by_ability + self._grid.log_prior)
 
     def _standard_error(self, estimate: Floats) -> Floats:
         """The posterior's deviation, widened for someone who is more erratic than the model.
@@ -162,7 +166,7 @@ class AbilityPosterior(Posterior):
         pull on the estimate. It grows further when errors fall where the curves expect none.
         """
         seen, people = self._seen, len(estimate)
-        gaps = self.model.abilities - estimate[:, None]
+        gaps = self._grid.abilities - estimate[:, None]
         leverage = self.weights * gaps
         pull = np.einsum("ta,ta->t", seen.log_average, leverage[seen.person])
         count, total, squares = (
@@ -175,18 +179,15 @@ class AbilityPosterior(Posterior):
         return error
 
     def _at_chance(self, person: int) -> bool:
-        return ErrorCount.of(self.model.domain.space, self.trails[person]).at_chance
+        return ErrorCount.of(self._grid.domain.space, self.trails[person]).at_chance
 
     def _fits_poorly(self, person: int) -> bool:
         """Whether errors that ignore difficulty explain the moves far better than the model."""
-        steps, trails, evidence = (
-            self.model.curves.steps,
-            self.trails[person],
-            self.log_evidence[person],
-        )
+        steps, trails = self._grid.curves.steps, self.trails[person]
+        evidence = self.log_evidence[person]
         if any(trail.gave_up for trail in trails):
             moves_alone = [trail._replace(gave_up=False) for trail in trails]
-            evidence = self.model.log_evidence([moves_alone])
+            evidence = self.of(self._grid, [moves_alone]).log_evidence[0]
         cells = [cell for trail in trails for cell in steps.counted(trail.goal, trail.boards)[0]]
         step, move = np.divmod(np.array(cells, dtype=np.intp), steps.legal.shape[1])
         chance, wrong = steps.random_failure[step], steps.wrong[step, move]

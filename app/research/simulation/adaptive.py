@@ -72,7 +72,8 @@ def adaptive_steps(
     everyone = np.arange(people)
     allowed = available.copy()
     asked = np.empty((people, steps), dtype=np.intp)
-    history = History(asked[:, :0], np.zeros(people, dtype=np.intp))
+    none = np.zeros(people, dtype=np.intp)
+    history = History(asked[:, :0], none, none, none > 0)
     posterior = protocol.inference.posterior([[]] * people)
     guide = chooser.inference.posterior([[]] * people) if chooser else None
     for step in range(steps):
@@ -82,7 +83,11 @@ def adaptive_steps(
         allowed[everyone[chosen >= 0], chosen[chosen >= 0]] = False
         posterior, guide = posterior.after(answers), guide and guide.after(answers)
         asked[:, step] = chosen
-        history = History(asked[:, : step + 1], history.answered + (chosen >= 0))
+        # The extra last row is for those who were not asked.
+        endings = [(not protocol.space.is_minimal(it), it.gave_up) for it in answers.trails]
+        failed, stuck = np.array([*endings, (False, False)])[answers.which].T
+        answered, failures = history.answered + (chosen >= 0), (history.failures + 1) * failed
+        history = History(asked[:, : step + 1], answered, failures, stuck)
         yield posterior, history
         if protocol.select != "fixed" and not allowed.any():
             return

@@ -7,7 +7,7 @@ import numpy as np
 from pydantic import BaseModel
 
 from app.assessment.selection import ending
-from app.inference.arrays import Bools, Floats
+from app.inference.arrays import Bools, Floats, Indices
 from app.models.family import Answers, Progress
 from app.protocols.schema import Protocol
 from app.puzzles.space import Trail
@@ -34,6 +34,7 @@ class ScriptResult(BaseModel):
     false_changes: float
     """The share of pairs called changed: of two first visits or of test and retest, if higher."""
     modes: int
+    """The number of peaks among the first visits' scores, or among the retests' if more."""
     median_problems: float
     mean_moves: float
     """The mean length of the problems that were given."""
@@ -86,7 +87,7 @@ def script_result(
         highest=estimate.max(),
         standard_error=error.mean(),
         false_changes=max(changed),
-        modes=count_modes(estimate, error.mean() / 2),
+        modes=max(count_modes(each.estimate, error.mean() / 2) for each in (first, again)),
         median_problems=np.median(asked.sum(axis=1)),
         mean_moves=(asked @ protocol.domain.minimum_moves).sum() / asked.sum(),
         at_chance=at_chance.mean(),
@@ -116,7 +117,7 @@ def _visits(
     group, going = ScriptedGroup(protocol, script), np.ones(len(available), dtype=np.bool_)
     trails: list[list[Trail]] = [[] for _ in available]
 
-    def respond(problems: np.ndarray, rng: np.random.Generator) -> Answers:
+    def respond(problems: Indices, rng: np.random.Generator) -> Answers:
         answers = group.answer(np.where(going, problems, -1), rng)
         for visit in np.flatnonzero(answers.which >= 0).tolist():
             trails[visit].append(answers.trails[answers.which[visit]])

@@ -10,7 +10,8 @@ from app.assessment.scoring import result_of
 from app.assessment.setup import Setup
 from app.protocols.library import DEFAULT, shipped, shipped_names
 from app.puzzles.towers import LONDON
-from app.research.simulation.playing import SimulatedPatient, play
+from app.research.simulation.playing import ScriptedPatient, SimulatedPatient, play
+from app.research.simulation.scripts import giving_up, looking_ahead
 from tests.support.sitting import Sitting
 
 STANDARD = shipped("standard")
@@ -98,3 +99,16 @@ def test_shallices_problems_have_their_published_lengths_and_score_36():
     assert {trial.start for trial in result.trials} == {"GR/B/"}
     assert (result.classic.points, result.classic.maximum_points) == (36, 36)
     assert result.protocol.scale == STANDARD.scale
+
+
+@pytest.mark.parametrize("script", [looking_ahead(3), giving_up(4)], ids=["failing", "giving up"])
+def test_a_struggling_patient_gets_a_shorter_problem(script):
+    log = play(STANDARD, Setup(seed=1), ScriptedPatient(STANDARD, script, seed=1))
+    trials = result_of(STANDARD, log).trials
+    steps = [
+        following.minimum_moves - last.minimum_moves
+        for before, last, following in zip(trials, trials[1:], trials[2:], strict=False)
+        if last.stuck or not (before.minimal or last.minimal)
+    ]
+    assert steps and max(steps) < 0
+    assert sum(trial.minimal for trial in trials) >= len(trials) / 4

@@ -151,3 +151,31 @@ def test_the_shipped_parameters_are_the_fit_of_the_public_trails(shared_dir):
         fitted, expected = json.loads(ran.stdout)["calibration"], shipped(name).calibration
         assert fitted["loss_per_trail"] == pytest.approx(expected.loss_per_trail, abs=1e-3)
         assert fitted.get("practice_effect") == pytest.approx(expected.practice_effect, abs=0.011)
+
+
+def test_ages_in_a_trails_file_are_said_to_be_unused(tmp_path):
+    trails = write_trails(tmp_path / "trails.csv", visits_of(shipped("paper-11"), 30, 3)[0])
+    header, *rows = trails.read_text().splitlines()
+    trails.write_text("\n".join([f"{header},Age (years),site", *(f"{row},40,A" for row in rows)]))
+    ran = CliRunner().invoke(main, ["calibrate", str(trails), "--protocol", "paper-11"])
+    assert ran.exit_code == 0
+    assert "The columns Age (years) were not used" in ran.stderr
+
+
+def test_times_give_a_protocol_its_waits_and_a_standard_score_for_each_persons_pace():
+    standard, rng = shipped("standard"), np.random.default_rng(1)
+    visits, pace = visits_of(standard, 60, 12)[0], rng.standard_normal(60)
+    for visit, own in zip(visits, pace, strict=True):
+        for trial in visit.trials:
+            taken = 4000 * rng.lognormal(0.3 * own, 0.2, len(trial.moves))
+            for move, time in zip(trial.moves, taken.cumsum().astype(int).tolist(), strict=True):
+                move.time_ms = time
+    unlimited = standard.changed(administration={"trial_ends": "goal", "extra_moves": 12})
+    fitted = calibrate(unlimited, visits)
+    results = score(fitted, [visit.trials for visit in visits])
+    scores = [result.profile.move_time.estimate for result in results]
+    assert scores == pytest.approx((pace - pace.mean()) / pace.std(), abs=0.4)
+    times = [trial.moves[-1].time_ms for visit in visits for trial in visit.trials if trial.solved]
+    assert 0.95 <= np.mean(np.less(times, fitted.administration.give_up_after_ms)) < 0.98
+    assert fitted.administration.time_limit_ms >= 120_000
+    assert calibrate(standard, visits).administration == standard.administration

@@ -9,6 +9,7 @@ from click.testing import CliRunner
 from app.cli import main
 from app.protocols.library import shipped
 from app.research.calibration.recordings import recordings_of
+from app.research.simulation.scripts import KINDS
 from app.research.simulation.study import Condition, simulate
 from app.research.spaces import draft_protocol
 from app.research.validation.folds import fitted_folds
@@ -67,3 +68,21 @@ def test_the_command_writes_tables_and_a_plot(tmp_path):
     assert f"| {found['loss']:.3f} |" in ran.stdout
     assert found["trails"] == sum(t.moves[0].board != t.start for v in visits for t in v.trials)
     assert (tmp_path / "validation.png").stat().st_size > 5000
+
+
+def test_an_ability_protocol_is_validated_against_a_criterion_and_scripts(tmp_path):
+    short = shipped("standard").changed(stop={"max_problems": 3})
+    (protocol := tmp_path / "short.json").write_text(short.text)
+    visits, people = visits_of(short, 40, 30)
+    trails = write_trails(tmp_path / "trails.csv", visits)
+    rows = (f"S-{n};{true:.2f}".replace(".", ",") for n, true in enumerate(people.ability))
+    (criterion := tmp_path / "scores.csv").write_text("\n".join(["Participant;Matrices", *rows]))
+    options = f"--protocol {protocol} --criterion {criterion} --folds 3 --people 20"
+    CliRunner().invoke(
+        main, f"validate {trails} {options} --out {tmp_path}", catch_exceptions=False
+    )
+    found = json.loads((tmp_path / "validation.json").read_text())
+    assert found["agreements"][0]["criterion"] > 0.6
+    inside, fringe, beyond = (each["minimal"] for each in found["predictions"][0]["mastery"])
+    assert inside > fringe > beyond
+    assert {each["kind"] for each in found["scripted"]} > set(KINDS)

@@ -21,8 +21,9 @@ def visits(script, count=20):
 
 
 def solved(moves, count, planning_ms=8000, move_ms=1500):
-    """Minimal trails of so many problems of one length."""
-    problems = [it for it in STANDARD.domain.problems if STANDARD.space.minimum_moves(it) == moves]
+    """Minimal trails of so many problems of one length, whose first move can be wrong."""
+    fit = (STANDARD.domain.minimum_moves == moves) & (MODEL.curves.steps.random_failure[:210] > 0)
+    problems = [STANDARD.domain.problems[n] for n in np.flatnonzero(fit)]
     times = tuple(planning_ms + move * move_ms for move in range(moves))
     return [
         Trail(goal, next(STANDARD.space.toward(goal).solution_paths(start)), times)

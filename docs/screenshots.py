@@ -16,7 +16,7 @@ from tests.support.access import sign_in_page
 from tests.support.servers import serving
 
 IMAGES = Path(__file__).parent / "images"
-LIST = b"Patient ID;DOB;Sex;Ward\nSIM-101;03/04/1950;F;4\nSIM-102;25/11/1961;M;4\nSIM-001;;;2\n"
+LIST = b"Patient ID;DOB;Sex;Ward\nSIM-101;03/04/1950;F;4\nSIM-102;05/11/1961;M;4\nSIM-001;;;2\n"
 
 
 @contextmanager

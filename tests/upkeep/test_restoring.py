@@ -112,6 +112,7 @@ def test_an_erasure_reaches_the_copy_that_a_restore_set_aside(db, admin, tmp_pat
     db.close()
     assert b"erased-7q" not in bytes_in(db.place.data_dir).lower()
     assert copy.exists() != damaged
+    run("restore", db.file if damaged else copy, data_dir=tmp_path / "new")
 
 
 def test_a_restore_waits_for_the_server_to_stop(settings, saved):

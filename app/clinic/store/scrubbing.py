@@ -67,6 +67,7 @@ def _erase_from(copy: Path, patient_ids: list[str]) -> None:
         with closing(sqlite3.connect(copy, isolation_level=None)) as conn:
             conn.execute("PRAGMA foreign_keys = ON")
             conn.executemany("DELETE FROM patients WHERE id = ?", [[id] for id in patient_ids])
+            conn.execute("PRAGMA user_version = 0")  # This was the checksum of its old content.
             conn.execute("VACUUM")
     except sqlite3.DatabaseError as error:
         if error.sqlite_errorcode & 0xFF in (sqlite3.SQLITE_FULL, sqlite3.SQLITE_BUSY):

@@ -124,11 +124,14 @@ def copy_database(live: Path, target: Path, verify: bool = True) -> bool:
 
 
 def has_changed(backup: Path) -> bool:
-    """Tell whether the file differs from what was written. Release 1.0.0 stored no checksum."""
+    """Tell whether the file differs from what `back_up` wrote.
+
+    A backup of release 1.0.0 has no checksum, and nor has a copy of a database that was in use.
+    """
     with backup.open("rb") as file:
-        file.seek(_CHECKSUM_OFFSET)
-        stored = file.read(4)
-        return any(stored) and stored != _checksum(file)
+        header = file.read(_HEADER_BYTES)
+        stored, was_in_use = header[_CHECKSUM_OFFSET:][:4], header[18:19] == b"\2"
+        return any(stored) and not was_in_use and stored != _checksum(file)
 
 
 def _checksum(file: BinaryIO) -> bytes:

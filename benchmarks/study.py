@@ -125,11 +125,11 @@ class Run:
             await self.play(browser, view, mover, time.monotonic() + PACE_SECONDS)
 
     async def start(self, browser):
-        """The player loads its modules, and asks for everything again to keep an offline copy."""
-        files = [*await browser.submit(), *await browser.fetch(PLAYER_MODULES)]
+        """The player loads its modules, and asks for its page again to keep an offline copy."""
+        await browser.submit()
+        await browser.fetch(PLAYER_MODULES)
         view = View(**await browser.call("page", browser.path.replace("/play", "/assessments")))
         await browser.request("page", browser.path)
-        await browser.fetch(files)
         await browser.request("file", "/play/worker.js")
         return view
 

@@ -2,7 +2,6 @@
 
 import asyncio
 import gc
-import mimetypes
 import os
 import socket
 import ssl
@@ -17,7 +16,6 @@ from pathlib import Path
 
 import uvicorn
 from fastapi import FastAPI
-from fastapi.staticfiles import StaticFiles
 from pydantic import HttpUrl
 from starlette.types import ASGIApp
 from threadpoolctl import threadpool_limits
@@ -29,24 +27,13 @@ from app.clinic.store import engines
 from app.clinic.store.database import Database
 from app.clinic.store.file_lock import servers_lock
 from app.errors import InvalidInput, Unavailable
-from app.paths import STATIC
 from app.settings import Settings
 from app.web.openapi import Application
-from app.web.runtime import jobs, logs
+from app.web.runtime import jobs, logs, static_files
 from app.web.runtime.write_queue import WriteQueue
 from app.web.security import network
 from app.web.security.gate import Gate
 from app.web.security.headers import SecurityHeaders
-
-# Python takes these from Windows' registry, where any program may have changed them. A browser
-# refuses a script or a style sheet that comes with the wrong one.
-_MEDIA_TYPES = {
-    ".css": "text/css",
-    ".js": "text/javascript",
-    ".json": "application/json",
-    ".png": "image/png",
-    ".svg": "image/svg+xml",
-}
 
 
 def create_app(settings: Settings) -> FastAPI:
@@ -67,10 +54,9 @@ def create_app(settings: Settings) -> FastAPI:
         telemetry={"tracing": False, "metrics": False, "logs": False},
     )
     app.state.settings = settings
+    # Routes are tried in turn, and a page asks for many files.
+    app.mount(static_files.ADDRESS, static_files.serve_static_file)
     add_routes(app)
-    for suffix, media_type in _MEDIA_TYPES.items():
-        mimetypes.add_type(media_type, suffix)
-    app.mount("/static", StaticFiles(directory=STATIC))
     handle_errors(app)
     # A request meets the last one first.
     app.add_middleware(Gate, settings=settings)

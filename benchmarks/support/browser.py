@@ -62,7 +62,6 @@ class Browser:
             known = f"If-None-Match: {self._tags[file]}\r\n" if file in self._tags else ""
             head, _ = await self.request("file", file, None, known)
             self._tags[file] = re.search(r"etag: (\S+)", head)[1]
-        return files
 
     async def call(self, kind, path, body=None, due=None):
         content, headers = body and json.dumps(body), "Content-Type: application/json\r\n"

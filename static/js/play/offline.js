@@ -11,7 +11,9 @@ async function keep() {
     .filter((path) => path.startsWith("/static/"));
   // For a clinician this address redirects to a patient's record, which must never be kept.
   const page = new Request(location.pathname, { redirect: "error" });
-  await (await caches.open(CACHE)).addAll([page, ...new Set(files)]);
+  // The browser has just loaded these, so the server need not be asked for them again.
+  const loaded = [...new Set(files)].map((path) => new Request(path, { cache: "force-cache" }));
+  await (await caches.open(CACHE)).addAll([page, ...loaded]);
   await navigator.serviceWorker.register(`${SCOPE}worker.js`);
 }
 

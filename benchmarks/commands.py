@@ -32,7 +32,10 @@ def start_up(folder):
 def research(folder):
     settings, hanoi = Settings.isolated(data_dir=folder), Path(folder, "hanoi.json")
     command(settings, "space", "draft", "hanoi-5", "--goal", "//54321", "--out", hanoi)
-    usual = [public_trails(name) for name in ("zhang-planned", "zhang-free", "sro-shallice")]
+    usual = [
+        public_trails(name)
+        for name in ("lin-fewest", "zhang-planned", "zhang-free", "sro-shallice")
+    ]
     samples = usual, [tenfold(file, folder) for file in usual]
 
     def simulating(protocol, people):
@@ -42,10 +45,10 @@ def research(folder):
         "`simulate`, 1,000 people on `paper-11`": simulating("paper-11", 1000),
         "`simulate`, 1,000 on `standard`": simulating("standard", 1000),
         "`simulate`, 50 on Hanoi with 5 discs": simulating(hanoi, 50),
-        "`replay` zhang-planned": [["replay", planned] for planned, _, _ in samples],
-        "`calibrate` on all three samples": [
-            ["calibrate", planned, "--other", free, "--other", sro, "--afresh"]
-            for planned, free, sro in samples
+        "`replay` zhang-planned": [["replay", planned] for _, planned, _, _ in samples],
+        "`calibrate` on all four samples": [
+            ["calibrate", lin, planned, "--other", free, "--other", sro, "--afresh"]
+            for lin, planned, free, sro in samples
         ],
     }
     rows = [scaling(name, *(command(settings, *w) for w in both)) for name, both in jobs.items()]

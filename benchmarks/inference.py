@@ -125,11 +125,11 @@ def standard():
     for seed in range(20):
         setup = Setup(seed=seed)
         log = play(protocol, setup, SimulatedPatient(protocol, seed))
-        protocol.inference.one_case.cache_clear()
+        protocol.inference.curves.steps.counted.cache_clear()
         for end, event in enumerate(log):
             if event.kind == "move":
                 updates.append(timed(current_estimate, protocol, log[: end + 1])[0])
-        protocol.inference.one_case.cache_clear()
+        protocol.inference.curves.steps.counted.cache_clear()
         for end, event in enumerate(log):
             if event.kind == "trial_started":
                 choices.append(timed(choose_next, protocol, setup, log[:end])[0])

@@ -97,7 +97,7 @@ class FactorGraph:
         groups: dict[int, Indices] = {len(scores) - 1: np.zeros_like(everyone)}
         for index, table in reversed(list(enumerate(layout.tables))):
             group = groups.pop(index)
-            row = scores[index][:, group, everyone].argmax(axis=0) * table.shape[1] + group
+            row = group * table.shape[1] + scores[index][group, :, everyone].argmax(axis=1)
             state[:, table.own] = table.values.take(row, axis=0)
             for link in table.links:
                 groups[link.child] = link.group_of_row.take(row)
@@ -105,7 +105,7 @@ class FactorGraph:
 
 
 def _scores(table: Table, columns: Floats, messages: list[Floats]) -> Floats:
-    """[place in the group, group, batch]: each row's log weight, with all that hangs below it."""
+    """[group, place in the group, batch]: each row's log weight, with all that hangs below it."""
     scores = table.features @ columns[table.columns]
     for link in table.links:
         scores += messages[link.child].take(link.group_of_row, axis=0)
@@ -118,14 +118,14 @@ def _sum_up(layout: Layout, columns: Floats) -> tuple[Floats, list[Floats]]:
     conditionals = []
     for table in layout.tables:
         scores = _scores(table, columns, messages)
-        peak = np.maximum.reduce(scores)
+        peak = np.maximum.reduce(scores, 1, keepdims=True)
         scores -= peak
         np.exp(scores, out=scores)
-        total = np.add.reduce(scores)
+        total = np.add.reduce(scores, 1, keepdims=True)
         scores /= total
         conditionals.append(scores)
         peak += np.log(total, out=total)
-        messages.append(peak)
+        messages.append(peak[:, 0])
     return messages[-1][0], conditionals
 
 
@@ -134,7 +134,7 @@ def _max_up(layout: Layout, columns: Floats) -> tuple[Floats, list[Floats]]:
     scores = []
     for table in layout.tables:
         scores.append(_scores(table, columns, messages))
-        messages.append(np.maximum.reduce(scores[-1]))
+        messages.append(np.maximum.reduce(scores[-1], 1))
     return messages[-1][0], scores
 
 
@@ -145,8 +145,9 @@ def _spread_down(layout: Layout, conditionals: list[Floats]) -> Floats:
     for index, table in reversed(list(enumerate(layout.tables))):
         rows = np.empty((len(table.features) + 1, batch))
         rows[-1] = 0
-        np.multiply(conditionals[index], groups.pop(index), out=rows[:-1].reshape(*table.shape, -1))
+        grid = rows[:-1].reshape(*table.shape, -1)
+        np.multiply(conditionals[index], groups.pop(index)[:, None], out=grid)
         np.matmul(table.features.T, rows[:-1], out=expected[table.columns])
         for link in table.links:
             groups[link.child] = np.add.reduce(rows.take(link.rows_of_group, axis=0))
-    return expected.take(layout.position, axis=0).T.clip(max=1)
+    return np.minimum(expected.take(layout.position, axis=0).T, 1)

@@ -30,7 +30,7 @@ class Link(NamedTuple):
 
 @dataclass(frozen=True)
 class Table:
-    """One clique's rows as a grid of [place in the group, group], padded to a rectangle."""
+    """One clique's rows as a grid of [group, place in the group], padded to a rectangle."""
 
     shape: tuple[int, int]
     own: Indices
@@ -66,17 +66,17 @@ class Layout:
 def _table(clique: Clique, features: list[Feature], columns: slice, place: dict[int, int]) -> Table:
     groups = list(clique.rows.values())
     depth = max(map(len, groups))
-    real = np.array([level < len(group) for level in range(depth) for group in groups])
-    rows = [group[level % len(group)] for level in range(depth) for group in groups]
+    real = np.array([level < len(group) for group in groups for level in range(depth)])
+    rows = [group[level % len(group)] for group in groups for level in range(depth)]
     own = list(members(clique.own))
     bits = _bits(rows, (clique.own | clique.separator).bit_length())
-    matrix = np.empty((len(rows), len(features) + 1))
+    matrix = np.empty((len(rows), len(features) + 1), order="F")
     for column, feature in enumerate(features):
         chosen = bits[:, list(members(feature.variables))]
         matrix[:, column] = chosen.any(axis=1) if feature.any_of else chosen.all(axis=1)
     matrix[:, -1] = np.where(real, 0, _NEVER)
     links = [_link(place[child.own], child, rows, real) for child in clique.children]
-    return Table((depth, len(groups)), np.array(own), bits[:, own], columns, matrix, links)
+    return Table((len(groups), depth), np.array(own), bits[:, own], columns, matrix, links)
 
 
 def _bits(rows: list[int], width: int) -> Bools:

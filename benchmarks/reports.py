@@ -20,6 +20,7 @@ from tests.support.servers import ServerProcess
 ROUNDS = 7
 FORMS = {
     "PDF": API + "/assessments/{}/report.pdf",
+    "PDF with its appendix": API + "/assessments/{}/report.pdf?appendix=true",
     "page": "/assessments/{}/report",
     "FHIR": API + "/assessments/{}/fhir",
 }
@@ -50,6 +51,11 @@ def download(client, url):
     return client.get(url).raise_for_status().content
 
 
+def megabytes(server):
+    """A PDF is made in a process of its own, which counts too."""
+    return sum(each.memory_info().rss for each in [server, *server.children(recursive=True)]) / 1e6
+
+
 def main():
     with tempfile.TemporaryDirectory() as folder:
         settings = Settings.isolated(data_dir=folder)
@@ -65,9 +71,9 @@ def main():
             for case, ids in prepared.items():
                 for form, address in FORMS.items():
                     times = [timed(download, client, address.format(id))[0] for id in ids]
-                    figures = times[0], median(times[1:]), worker.memory_info().rss / 1e6
+                    figures = times[0], median(times[1:]), megabytes(worker)
                     rows.append([case, form, *(f"{figure:.0f}" for figure in figures)])
-    print_table(["assessment", "form", "first, ms", "median, ms", "worker, MB"], rows)
+    print_table(["assessment", "form", "first, ms", "median, ms", "server and jobs, MB"], rows)
 
 
 if __name__ == "__main__":

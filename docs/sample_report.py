@@ -32,9 +32,11 @@ def main() -> None:
             retest = next(each for each in assessments.recent(db, clinic.caller) if each.visit > 1)
         with serving(create_app(settings)) as url, sync_playwright() as playwright:
             browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
-            page = browser.new_page(base_url=url, viewport={"width": 1200, "height": 1280})
+            page = browser.new_page(base_url=url, viewport={"width": 1200, "height": 1500})
+            page.set_default_timeout(300_000)
             sign_in_page(page, ACCOUNT, password).goto(f"/assessments/{retest.id}/report")
             page.screenshot(path=DOCS / "images" / "report.png")
+            page.get_by_role("link", name="Add the appendix").click()
             with page.expect_download() as download:
                 page.get_by_role("link", name="Download PDF").click()
             download.value.save_as(DOCS / "sample-report.pdf")

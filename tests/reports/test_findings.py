@@ -92,6 +92,12 @@ def test_nothing_is_claimed_of_problems_longer_than_any_given(db, clinician):
     assert "most problems of up to 5 moves." in letter(db, clinician, id)
 
 
+def test_a_test_under_other_rules_than_the_reference_says_so(db, clinician):
+    for protocol, said in [("shallice-12", True), ("standard", False)]:
+        told = letter(db, clinician, played(db, clinician, protocol=protocol))
+        assert ("took the test under other rules" in told) == said
+
+
 def test_giving_up_is_said_with_the_time_sat_and_never_contradicted(db, clinician):
     def gives_up_on_long_problems(seq, trial):
         if LONDON.minimum_moves(Problem(trial.start, trial.goal)) < 5:

@@ -4,6 +4,7 @@ from typing import Literal
 
 from app.clinic.assessments.timeline import timeline_of
 from app.languages import DEFAULT
+from app.protocols import library
 from app.reports.document import Block, Conclusion, Pair, Section, Terms
 from app.reports.parts import ReportCase, limit, section
 from app.reports.sections.flags import FLAGS
@@ -58,6 +59,20 @@ def reference_group(case: ReportCase) -> str:
         )
     )
     return " ".join(told)
+
+
+@limit(15)
+def other_rules(case: ReportCase) -> str | None:
+    """The shipped scale was made under the rules of the default protocol."""
+    if not (case.result.ability and case.measures_planning):
+        return None
+    default, given = library.shipped(library.DEFAULT), case.protocol
+    if given.scale != default.scale or given.administration.rules == default.administration.rules:
+        return None
+    return case.words.say(
+        "The reference group took the test under other rules, so the comparison with it is only "
+        "approximate."
+    )
 
 
 @limit(20)

@@ -2,6 +2,7 @@
 
 import sqlite3
 import time
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -11,7 +12,7 @@ from sqlalchemy.engine import ExceptionContext
 from sqlalchemy.exc import ArgumentError, DataError
 
 from app.errors import InvalidInput
-from app.private_files import create_private
+from app.private_files import create_private, make_private
 from app.settings import Settings
 
 WAIT_SECONDS = 10
@@ -73,11 +74,11 @@ def engine_for(url: URL) -> Engine:
     }
     if file := sqlite_file(url):
         file.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-        create_private(file)  # SQLite gives its other files the mode of this one.
+        create_private(file)
         # Without an isolation level the driver leaves BEGIN to us.
         arguments: dict[str, Any] = {"timeout": WAIT_SECONDS, "isolation_level": None}
         engine = create_engine(url, connect_args=arguments, **options)
-        event.listen(engine, "connect", _configure_sqlite)
+        event.listen(engine, "connect", lambda connection, _: _configure_sqlite(connection, file))
     else:
         arguments = {
             "connect_timeout": WAIT_SECONDS,
@@ -123,7 +124,7 @@ def begin_writing(conn: Connection) -> None:
         conn.exec_driver_sql(_BEGIN_POSTGRES)
 
 
-def _configure_sqlite(connection: sqlite3.Connection, _: object) -> None:
+def _configure_sqlite(connection: sqlite3.Connection, file: Path) -> None:
     _use_write_ahead_log(connection)
     connection.executescript("""
         PRAGMA synchronous = FULL;
@@ -131,7 +132,12 @@ def _configure_sqlite(connection: sqlite3.Connection, _: object) -> None:
         PRAGMA foreign_keys = ON;
         PRAGMA secure_delete = ON;
         PRAGMA journal_size_limit = 16000000;
+        PRAGMA schema_version;  -- Reading anything opens the log.
     """)
+    # On Windows these get the rights of their folder, and not those of the database.
+    for ending in ("-wal", "-shm"):
+        with suppress(OSError):
+            make_private(Path(f"{file}{ending}"))
 
 
 def _use_write_ahead_log(connection: sqlite3.Connection) -> None:

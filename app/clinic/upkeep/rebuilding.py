@@ -114,10 +114,13 @@ class _StoredAssessment:
             )
         query = select(assessments.c.summary).filter_by(id=self.id)
         summary, expected = self.read(lambda conn: dict(conn.scalar(query))), summary_of(result)
-        if not summary or not (is_read_anew(protocol) or _figures(summary) == _figures(expected)):
-            summary = summary_of(reading_of(protocol, log))
+        if summary and (is_read_anew(protocol) or _figures(summary) == _figures(expected)):
+            return
+        # An upgrade may have made it from the log, and then it can differ from the result.
+        rebuilt = summary_of(reading_of(protocol, log))
+        if not summary or _figures(summary) != _figures(rebuilt):
             row = update(assessments).filter_by(id=self.id)
-            yield self.damage("summary", row.values(summary=summary))
+            yield self.damage("summary", row.values(summary=rebuilt))
 
 
 def _attempt(action: Callable[[], T]) -> T | None:

@@ -115,12 +115,12 @@ def gamlss(rng, samples):
     print_table(["400 people, medians", *headings], rows)
 
 
-def _draw(rng, population, age, scores):
+def _draw(rng, population, age=None, scores=None, count=400):
     """Returns the ages and scores to fit, those to place, and the latter's true z if known."""
     if population:
-        age, scores, _ = population.draw(rng, 400)
+        age, scores, _ = population.draw(rng, count)
         return age, scores, *population.draw(rng, 500, within=age)
-    used, rest = np.split(rng.permutation(len(age)), [400])
+    used, rest = np.split(rng.permutation(len(age)), [count])
     rest = rest[(age[rest] >= age[used].min()) & (age[rest] <= age[used].max())]
     return age[used], scores[used], age[rest], scores[rest], None
 
@@ -152,25 +152,22 @@ def _theirs(draws):
 
 
 def command(rng, samples):
+    """Times whole processes, with their start-up."""
     rows = []
-    for count in (400, 10_000):
-        age, scores, _ = POPULATIONS["lifespan, skewed down"].draw(rng, count)
+    for count, by in ((400, ["age"]), (10_000, ["age"]), (10_000, ["age", "education"])):
+        draw = _draw(rng, POPULATIONS["lifespan, skewed down"], count=count)
         education = rng.integers(5, 21, count)
-        table = np.column_stack([np.arange(count), age, education, scores + education / 10])
+        scores = draw[1] + education / 10 * ("education" in by)
         with tempfile.TemporaryDirectory() as folder:
-            file = Path(folder, "scores.csv")
-            np.savetxt(
-                file, table, "%g", ",", header="participant,age,education,score", comments=""
-            )
-            words = ["norms", "fit", file, "--score", "score", "--by", "age", "--by", "education"]
-            took, _ = timed(
-                subprocess.run,
-                [sys.executable, "-m", "app", *words],
-                check=True,
-                capture_output=True,
-            )
-        rows.append([f"{count:,}", f"{took / 1000:.1f} s"])
-    print_table(["people", "`towerpath norms fit` by age and education, start to exit"], rows)
+            file, table = Path(folder, "scores.csv"), np.column_stack([draw[0], education, scores])
+            np.savetxt(file, table, "%g", ",", header="age,education,score", comments="")
+            words = [sys.executable, "-m", "app", "norms", "fit", file, "--score", "score"]
+            words += [f"--by={each}" for each in by]
+            ours, _ = timed(subprocess.run, words, check=True, capture_output=True)
+        with_r = shutil.which("Rscript") and by == ["age"]
+        theirs = f"{timed(_theirs, [draw])[0] / 1000:.1f} s" if with_r else ""
+        rows.append([f"{count:,} by {' and '.join(by)}", f"{ours / 1000:.1f} s", theirs])
+    print_table(["people", "`towerpath norms fit`", "`Rscript` with gamlss"], rows)
 
 
 PARTS = {part.__name__: part for part in (real, bands, intervals, gamlss, command)}

@@ -3,8 +3,8 @@
 from typing import Literal, NamedTuple
 
 import numpy as np
+import scipy
 from pydantic import BaseModel, Field, computed_field
-from scipy.special import ndtr
 
 from app.norms.kinds.base import FARTHEST_Z, BaseNorm, Gap
 from app.norms.people import Numbers, People, Person
@@ -49,11 +49,11 @@ class Placed(NamedTuple):
     # Far out, a small group's t distribution has more in its tail than the limits of z imply.
     @property
     def low(self) -> Numbers:
-        return np.minimum(100 * ndtr(self.z_low), self.percentile)
+        return np.minimum(100 * scipy.special.ndtr(self.z_low), self.percentile)
 
     @property
     def high(self) -> Numbers:
-        return np.maximum(100 * ndtr(self.z_high), self.percentile)
+        return np.maximum(100 * scipy.special.ndtr(self.z_high), self.percentile)
 
 
 def place_many(

@@ -1,6 +1,6 @@
 """The penalised likelihood of smooth curves, its maximum, and its leave-one-out score."""
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from scipy.optimize import minimize
@@ -125,13 +125,13 @@ def maximise(observed: Observed, design: Design, start: Numbers) -> Maximum:
     def at(steps: Numbers) -> _Expansion:
         return objective.at(start + units @ steps)
 
-    settings: dict[str, Any] = {
-        "jac": lambda steps: at(steps).gradient @ units,
-        "hess": lambda steps: units.T @ at(steps).hessian @ units,
-        "options": {"gtol": _TOLERANCE, "initial_trust_radius": 10.0, "maxiter": 100},
-    }
-    found = minimize(
-        lambda steps: at(steps).value, np.zeros(len(start)), method="trust-exact", **settings
+    found = minimize(  # type: ignore[call-overload]
+        lambda steps: at(steps).value,
+        np.zeros(len(start)),
+        jac=lambda steps: at(steps).gradient @ units,
+        hess=lambda steps: units.T @ at(steps).hessian @ units,
+        method="trust-exact",
+        options={"gtol": _TOLERANCE, "initial_trust_radius": 10.0, "maxiter": 100},
     )
     best = at(found.x)
     covariance = _inverse(best.hessian, objective.precision)

@@ -59,6 +59,7 @@ _LADDERS: dict[TermName, Ladder] = {
 }
 _AGE_POWERS = (0.25, 0.6, 1.0, 2.0)
 _OUTLYING = 4.0
+"""No z counts as further out than this when the people left out are compared with the rest."""
 _GAIN_TO_ADD = 1.0
 """Education or sex is kept if it predicts the people left out better by this many nats."""
 

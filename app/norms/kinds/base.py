@@ -2,18 +2,18 @@
 
 from abc import abstractmethod
 from collections.abc import Callable
+from statistics import NormalDist
 from typing import Annotated, Literal, NamedTuple, Self
 
 import numpy as np
 from pydantic import Field, model_validator
-from scipy.special import ndtri
 
 from app.models.parts import Part
 from app.norms.people import Mask, Numbers, People, Variable
 
 LEVEL = 0.90
 """The confidence of every interval."""
-REACH = float(ndtri((1 + LEVEL) / 2))
+REACH = NormalDist().inv_cdf((1 + LEVEL) / 2)
 """The half-width of such an interval in standard errors."""
 FARTHEST_Z = 8.0
 

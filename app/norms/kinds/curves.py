@@ -4,8 +4,8 @@ from functools import cache
 from typing import Annotated, Literal, Self, get_args
 
 import numpy as np
+import scipy
 from pydantic import Field, model_validator
-from scipy.special import ndtr, ndtri
 
 from app.models.parts import Part
 from app.norms.kinds.base import FARTHEST_Z, REACH, BaseNorm, Located, Number, Positive
@@ -74,11 +74,11 @@ def columns_of(effect: Effect, count: int, axes: dict[Variable, Axis], people: P
         line *= 2 * values - 1 if variable == "sex" else axes[variable].positions(values)
     if count == 1:
         return line[:, None]
-    from scipy.interpolate import BSpline  # It is slow to import, and few reports need it.
-
     pieces = count + 1 - _DEGREE
     knots = np.arange(-_DEGREE, pieces + _DEGREE + 1) * 2 / pieces - 1
-    return np.column_stack([line, BSpline(knots, _bends(count - 1), _DEGREE)(np.clip(line, -1, 1))])
+    return np.column_stack(
+        [line, scipy.interpolate.BSpline(knots, _bends(count - 1), _DEGREE)(np.clip(line, -1, 1))]
+    )
 
 
 class Ruler(Part):
@@ -113,8 +113,10 @@ class Ruler(Part):
     def middle_z(self, scores: Numbers, parameters: Numbers) -> Numbers:
         """Returns the deviate of the share below each score, counting half of the ties."""
         z = z_of(self.edges(scores), parameters) + self.open_edges(scores)
-        below, above = ndtr(z).mean(axis=0), ndtr(-z).mean(axis=0)
-        middle: Numbers = np.where(below < above, ndtri(below), -ndtri(above))
+        below, above = scipy.special.ndtr(z).mean(axis=0), scipy.special.ndtr(-z).mean(axis=0)
+        middle: Numbers = np.where(
+            below < above, scipy.special.ndtri(below), -scipy.special.ndtri(above)
+        )
         return np.clip(middle, -FARTHEST_Z, FARTHEST_Z)
 
 
@@ -163,4 +165,4 @@ class SmoothCurves(BaseNorm):
             middle = np.arcsinh(z / _BEND)
             return _BEND * np.sinh(middle - reach), _BEND * np.sinh(middle + reach)
 
-        return Located(ndtr(z), z, limits)
+        return Located(scipy.special.ndtr(z), z, limits)

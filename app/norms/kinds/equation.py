@@ -3,8 +3,8 @@
 from typing import Annotated, Literal, Self
 
 import numpy as np
+import scipy
 from pydantic import Field, field_validator, model_validator
-from scipy.special import ndtr
 
 from app.models.parts import Part
 from app.norms.kinds.base import BaseNorm, Gap, Located, Number, Positive, Span
@@ -97,7 +97,7 @@ class Equation(BaseNorm):
         terms = len(self.adjusts_for) + 1
         z = (adjusted - (self.mean or 0)) / self.sd
         located = single_case(z, terms / size, np.maximum(size - terms, 1))
-        return located._replace(share=ndtr(located.z))
+        return located._replace(share=scipy.special.ndtr(located.z))
 
     def category(self, scores: Numbers, people: People) -> str | None:
         adjusted = round(float(self.adjusted(scores, people)[0]), 9)

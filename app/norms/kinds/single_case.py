@@ -8,8 +8,8 @@ Garthwaite, 2006).
 from typing import Annotated, Literal, Self
 
 import numpy as np
+import scipy
 from pydantic import Field, model_validator
-from scipy.special import nctdtrinc, ndtri, stdtr
 
 from app.norms.kinds.base import FARTHEST_Z, LEVEL, BaseNorm, Located, Number, Positive
 from app.norms.people import Numbers, People, Variable
@@ -24,12 +24,14 @@ def single_case(z: Numbers, leverage: Numbers, freedom: Numbers, level: float = 
     root, tail = np.sqrt(leverage), (1 - level) / 2
 
     def limit(above: float) -> Numbers:
-        limits: Numbers = z - ndtri(above) * np.sqrt(leverage + z**2 / (2 * freedom))
+        limits: Numbers = z - scipy.special.ndtri(above) * np.sqrt(leverage + z**2 / (2 * freedom))
         small = freedom < _LARGE
-        limits[small] = root[small] * nctdtrinc(freedom[small], above, (z / root)[small])
+        limits[small] = root[small] * scipy.special.nctdtrinc(
+            freedom[small], above, (z / root)[small]
+        )
         return limits
 
-    share = stdtr(freedom, z / np.sqrt(1 + leverage))
+    share = scipy.special.stdtr(freedom, z / np.sqrt(1 + leverage))
     return Located(share, z, lambda: (limit(1 - tail), limit(tail)))
 
 

@@ -5,8 +5,8 @@ from itertools import combinations, pairwise, product
 from typing import Annotated, Generic, Literal, Self, TypeVar
 
 import numpy as np
+import scipy
 from pydantic import Field, model_validator
-from scipy.special import ndtr, ndtri
 
 from app.models.parts import Part
 from app.norms.kinds.base import REACH, BaseNorm, Gap, Located, Number, Positive, Size, Span
@@ -76,15 +76,15 @@ def between_percentiles(
     distinct = np.unique(entries)
     # A score that stands at several percentiles gets the middle of them.
     tied = [percentiles[entries == each] for each in distinct]
-    z = ndtri([(each.min() + each.max()) / 200 for each in tied])
-    lowest, highest = ndtri(percentiles[[0, -1]] / 100)
+    z = scipy.special.ndtri([(each.min() + each.max()) / 200 for each in tied])
+    lowest, highest = scipy.special.ndtri(percentiles[[0, -1]] / 100)
     beyond = (scores > distinct[-1]).astype(float) - (scores < distinct[0])
     return np.interp(scores, distinct, z, left=lowest, right=highest), beyond
 
 
 def counted_percentile(z: Numbers, beyond: Numbers, people: Numbers) -> Located:
     """Gives a percentile that was counted in a sample the limits of a binomial share."""
-    share = ndtr(z)
+    share = scipy.special.ndtr(z)
     error = np.sqrt(share * (1 - share) / people * 2 * np.pi) * np.exp(z**2 / 2)
     return Located(share, z, lambda: (z - REACH * error, z + REACH * error), beyond)
 
@@ -164,7 +164,7 @@ class MeanTable(BandTable[MeanBand]):
         sizes = self._sizes(bands)
         located = single_case(z, 1 / sizes, sizes - 1.0)
         sized = np.array([band.people is not None for band in bands], dtype=bool)
-        return located._replace(share=np.where(sized, located.share, ndtr(located.z)))
+        return located._replace(share=np.where(sized, located.share, scipy.special.ndtr(located.z)))
 
 
 class PercentileTable(BandTable[PercentileBand]):

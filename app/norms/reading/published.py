@@ -1,5 +1,6 @@
 """Turns a published table into a norm, and names the bands that overlap or are missing."""
 
+import re
 from collections import defaultdict
 from typing import Any
 
@@ -99,7 +100,7 @@ def _figures(groups: list[list[Entry]]) -> list[dict[str, float]]:
     def number(entry: Entry) -> float:
         try:
             if entry.figure == "n":
-                return whole_number(entry.text, "N") or 0
+                return whole_number(re.sub(r"[.,](?=\d{3}$)", "", entry.text), "N") or 0
             return decimal_number(entry.text.rstrip("*"), mark)
         except InvalidInput as error:
             raise entry.row.error(error) from None

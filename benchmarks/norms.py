@@ -79,10 +79,10 @@ def intervals(rng, samples):
         [name, "yes" if error else "no"]
         + [
             f"{coverage(POPULATIONS[name], rng, n, samples * times, error):.0f}%"
-            for n, times in ((30, 20), (100, 2), (400, 1))
+            for n, times in ((30, 3), (100, 2), (400, 1))
         ]
         for error in (MEASUREMENT_ERROR, 0)
-        for name in ("normal, declining", "lifespan, skewed down")
+        for name in ("normal, declining", "times, skewed up", "lifespan, skewed down")
     ]
     print_table(["coverage", "measurement error", "30 controls", "100", "400"], rows)
 

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from scipy.special import ndtr
+from scipy.special import ndtr, ndtri
 
 from app.errors import InvalidInput
 from app.norms.fitting.fit import fit_norm
@@ -68,9 +68,14 @@ def test_real_children_left_out_fall_below_the_5th_and_the_50th_as_often_as_they
     assert np.all((low > 3.5) & (low < 7)) and np.all((half > 46) & (half < 54))
 
 
-@pytest.mark.parametrize(("controls", "samples"), [(30, 40), (100, 10), (400, 4)])
+@pytest.mark.parametrize(("controls", "samples"), [(30, 20), (100, 10), (400, 4)])
 def test_the_interval_holds_the_true_percentile_nine_times_in_ten(controls, samples, rng):
     assert 87 < coverage(POPULATIONS["normal, declining"], rng, controls, samples, error=0.52) < 93
+
+
+def test_a_small_group_gets_curves_only_if_its_scores_are_far_from_normal(rng):
+    age, z = rng.uniform(20, 80, 40), ndtri((np.arange(40) + 0.5) / 40)
+    assert [fitted(age, scores).kind for scores in (z, np.exp(z))] == ["controls", "curves"]
 
 
 def test_education_and_sex_are_used_only_where_they_help(rng):

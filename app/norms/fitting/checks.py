@@ -2,7 +2,7 @@
 
 from itertools import pairwise
 from math import ceil, floor
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 from scipy.special import ndtr, ndtri
@@ -17,6 +17,14 @@ FEWEST_SHOWN = 10
 
 _CUT_OFF = 0.05
 _MOST_GROUPS = {"age": 8, "education": 4}
+
+
+class LeftOut(NamedTuple):
+    """How a fit did on each of its people when they were left out of it."""
+
+    z: Numbers
+    loss: float
+    """Minus the log of the density of their scores, summed."""
 
 
 def checks_of(norm: BaseNorm, people: People, left_out_z: Numbers) -> tuple[GroupCheck, ...]:

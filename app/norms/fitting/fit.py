@@ -9,7 +9,7 @@ from threadpoolctl import threadpool_limits
 
 from app.errors import InvalidInput, TooLarge
 from app.job_progress import counted
-from app.norms.fitting.checks import checks_of
+from app.norms.fitting.checks import LeftOut, checks_of
 from app.norms.fitting.small_group import fit_group
 from app.norms.fitting.smooth import fit_curves
 from app.norms.kinds.base import Span
@@ -19,10 +19,13 @@ from app.norms.norm_set import About, Conditions, GroupCheck, NormSet
 from app.norms.people import VARIABLES, Numbers, People, ScoreSample, Variable
 
 FEWEST_PEOPLE = 5
-FEWEST_FOR_CURVES = 50
-"""Crawford and Howell (1998) advise their method for fewer people than this."""
+FEWEST_FOR_CURVES = 25
+ALWAYS_CURVES = 50
+"""Between these two sizes, curves replace Crawford and Howell's method only if they do better."""
 MOST_PEOPLE = 100_000
 _FEWEST_VALUES_FOR_CURVES = 4
+_GAIN_FOR_CURVES = 1.0
+"""They must predict the people left out better by this many nats."""
 
 
 class FittedNorm(NamedTuple):
@@ -90,9 +93,13 @@ def _fit(
     if "education" in by:
         fields["education"] = _span(people.education)
     varying = [each for each in by if np.ptp(people[each]) > 0]
-    smooth = len(scores) >= FEWEST_FOR_CURVES and len(set(scores)) >= _FEWEST_VALUES_FOR_CURVES
-    norm, left_out_z = (fit_curves if smooth else fit_group)(scores, people, varying, **fields)
-    return norm, checks_of(norm, people, left_out_z)
+    fits: list[tuple[SmoothCurves | ControlGroup, LeftOut]] = []
+    if len(scores) >= FEWEST_FOR_CURVES and len(set(scores)) >= _FEWEST_VALUES_FOR_CURVES:
+        fits.append(fit_curves(scores, people, varying, **fields))
+    if len(scores) < ALWAYS_CURVES or not fits:
+        fits.append(fit_group(scores, people, varying, **fields))
+    norm, left_out = min(fits, key=lambda f: f[1].loss + _GAIN_FOR_CURVES * (f[0].kind == "curves"))
+    return norm, checks_of(norm, people, left_out.z)
 
 
 def _are_whole(years: Numbers) -> bool:

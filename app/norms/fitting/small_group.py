@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from scipy.special import gammaln, ndtri, stdtr
 
+from app.norms.fitting.checks import LeftOut
 from app.norms.kinds.single_case import ControlGroup
 from app.norms.people import Numbers, People, Variable
 
@@ -17,8 +18,8 @@ _GAIN_TO_ADD = 0.5
 
 def fit_group(
     scores: Numbers, people: People, by: Sequence[Variable], /, **fields: Any
-) -> tuple[ControlGroup, Numbers]:
-    """Returns the group with the slopes that help, and each person's z against the others."""
+) -> tuple[ControlGroup, LeftOut]:
+    """Returns the group with the slopes that help, and how it did on people left out."""
     most = min(len(by), len(scores) // _PEOPLE_FOR_EACH_SLOPE)
     subsets = [each for count in range(most + 1) for each in combinations(by, count)]
     centred = {each: people[each] - people[each].mean() for each in by}
@@ -31,7 +32,7 @@ def fit_group(
         for subset, design in designs.items()
         if np.linalg.matrix_rank(design) == design.shape[1]
     }
-    best = min(tried, key=lambda subset: tried[subset][0] + _GAIN_TO_ADD * len(subset))
+    best = min(tried, key=lambda subset: tried[subset].loss + _GAIN_TO_ADD * len(subset))
     design = designs[best]
     inverse = np.linalg.inv(design.T @ design)
     mean, *slopes = coefficients = inverse @ design.T @ scores
@@ -44,11 +45,11 @@ def fit_group(
         inverse_scatter=inverse[1:, 1:].tolist(),
         **fields,
     )
-    return group, tried[best][1]
+    return group, tried[best]
 
 
-def _left_out(design: Numbers, scores: Numbers) -> tuple[float, Numbers]:
-    """Returns the exact leave-one-out loss in nats, and each person's z against the others."""
+def _left_out(design: Numbers, scores: Numbers) -> LeftOut:
+    """Compares each person with all the others, exactly and without a new fit."""
     basis = np.linalg.qr(design).Q
     residuals = scores - basis @ (basis.T @ scores)
     kept = np.maximum(1 - np.sum(basis**2, axis=1), 1e-9)
@@ -59,4 +60,4 @@ def _left_out(design: Numbers, scores: Numbers) -> tuple[float, Numbers]:
     t = residuals / np.sqrt(variance * kept)
     constant = gammaln(freedom / 2) - gammaln((freedom + 1) / 2) + np.log(freedom * np.pi) / 2
     losses = constant + np.log(variance / kept) / 2 + (freedom + 1) / 2 * np.log1p(t**2 / freedom)
-    return float(losses.sum()), ndtri(stdtr(freedom, t))
+    return LeftOut(ndtri(stdtr(freedom, t)), float(losses.sum()))

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy.special import softmax
 
+from app.norms.fitting.checks import LeftOut
 from app.norms.fitting.likelihood import Design, Maximum, Observed, maximise
 from app.norms.kinds.curves import (
     PARAMETERS,
@@ -179,8 +180,8 @@ def _resized(known: dict[TermName, Numbers], widths: dict[TermName, int]) -> Ite
 
 def fit_curves(
     scores: Numbers, people: People, by: Sequence[Variable], /, **fields: Any
-) -> tuple[SmoothCurves, Numbers]:
-    """Returns the curves, and each person's z as it would be had they been left out."""
+) -> tuple[SmoothCurves, LeftOut]:
+    """Returns the curves, and how they did on people left out."""
     axes: dict[Variable, Axis] = {
         each: Axis(first=people[each].min(), last=people[each].max())
         for each in by
@@ -220,7 +221,9 @@ def fit_curves(
         covariance_root=tuple(_rounded(row[: n + 1], 4) for n, row in enumerate(root)),
         **fields,
     )
-    return curves, left_out / widening
+    # Each score's probability was that of an interval one step wide.
+    loss = maximum.loss + len(scores) * np.log(choice.ruler.step)
+    return curves, LeftOut(left_out / widening, loss)
 
 
 def _within(name: TermName, variables: Collection[str]) -> bool:

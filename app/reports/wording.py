@@ -2,16 +2,12 @@
 
 from app.reports.words import ENGLISH
 
-NOT_AVAILABLE = "–"
 INTERVAL = "90% interval"
 
 signed = ENGLISH.signed
 interval = ENGLISH.interval
 percent = ENGLISH.percent
-seconds = ENGLISH.seconds
-duration = ENGLISH.duration
 day = ENGLISH.day
-listed = ENGLISH.listed
 
 
 def count(number: int, noun: str) -> str:

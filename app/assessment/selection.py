@@ -40,7 +40,7 @@ def precise_enough(stop: StopRules, posterior: Posterior) -> Bools:
 
 
 def ending(protocol: Protocol, posterior: Posterior, history: History) -> list[StopRule | None]:
-    """For each person, the rule that ends their test now."""
+    """Return, for each person, the rule that ends their test now, if any does."""
     stop, given = protocol.stop, history.asked.shape[1]
     precise = history.answered >= stop.min_problems
     if precise.any():
@@ -83,7 +83,7 @@ def choices(protocol: Protocol, posterior: Posterior, history: History, allowed:
 
 
 def _limits(pacing: Pacing | None, domain: Domain, history: History) -> Iterator[Bools]:
-    """The problems within each limit, the most important first."""
+    """Yield the problems within each limit, the most important first."""
     if pacing is None:
         return
     moves, asked = domain.minimum_moves, history.asked
@@ -113,7 +113,7 @@ def next_problem(
     avoid: Collection[str],
     rng: np.random.Generator,
 ) -> Problem | StopRule:
-    """For one person, whose first attempts so far are `given`."""
+    """Choose for one person whose first attempts so far are `given`, or say why the test ends."""
     domain = protocol.domain
     history = History(
         np.array([[domain.index[Problem.parse(trial.problem)] for trial in given]], dtype=np.intp),

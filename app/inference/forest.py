@@ -4,11 +4,15 @@ Such a prior is a forest, so one pass up and one pass down sum over all of its s
 """
 
 from collections.abc import Iterator
+from itertools import pairwise, starmap
 from typing import NamedTuple
 
 import numpy as np
 
 from app.inference.arrays import Bools, Floats, Indices
+
+# Up to this many people, the number of NumPy calls matters more than the memory that they touch.
+_FEW_PEOPLE = 8
 
 
 class ForestSums(NamedTuple):
@@ -34,6 +38,11 @@ class KnowledgeForest:
         self._depth_first = [(problem, int(depth[problem])) for problem in _depth_first(parent)]
         self._log_not_knowing = np.log1p(-knowing)[:, None]
         self._log_odds = np.log(knowing)[:, None] - self._log_not_knowing
+        self._longest_first = np.concatenate(self._levels[::-1])
+        rests_on = np.eye(len(parent), dtype=np.bool_)
+        for level in self._levels[1:]:
+            rests_on[level] |= rests_on[parent[level]]
+        self._rests_on = np.ascontiguousarray(rests_on[:, self._longest_first])
         self.prior = self._handed_down(knowing.copy())
         """[problems, priors]: the chance that each problem is known, before any evidence."""
 
@@ -41,34 +50,30 @@ class KnowledgeForest:
         self, people: int, person: Indices, problem: Indices, log_ratio: Floats
     ) -> ForestSums:
         """Each row of `log_ratio` favours that one person knows one problem, under each prior."""
-        active = self._with_ancestors(problem)
+        active = self._longest_first[self._rests_on[problem].any(axis=0)]
         # The extra last row collects what the roots send.
         place = np.full(len(self.parent) + 1, len(active))
         place[active] = np.arange(len(active))
         logs = np.zeros((len(active) + 1, people, self._knowing.shape[1]))
         np.add.at(logs, (place[problem], person), log_ratio)
-        starts = np.flatnonzero(np.diff(self._depth[active], prepend=-1)).tolist()
-        for first, last in zip(starts, [*starts[1:], len(active)], strict=False):
-            level = active[first:last]
-            logs[first:last] += self._log_odds[level]
-            message = _into_chances(logs[first:last])
-            message += self._log_not_knowing[level]
-            for row, each in zip(place[self.parent[level]].tolist(), message, strict=True):
-                logs[row] += each
+        logs[:-1] += self._log_odds[active]
+        not_knowing, above = self._log_not_knowing[active], place[self.parent[active]].tolist()
+        rows, ends = list(logs), np.bincount(self._depth[active])[:0:-1].cumsum().tolist()
+        for level in starmap(slice, pairwise([0, *ends])):
+            message = _into_chances(logs[level])
+            message += not_knowing[level]
+            for row, each in zip(above[level], message, strict=True):
+                rows[row] += each
         return ForestSums(logs[-1], active, logs[:-1])
 
     def mastery(self, sums: ForestSums, weights: Floats) -> Floats:
         """[people, problems]: the chance of knowing each, with `weights` as [people, priors]."""
-        knowing = dict(enumerate(self._knowing)) | dict(
-            zip(sums.problems.tolist(), sums.knowing, strict=True)
-        )
-        # Going depth first needs one table for each depth, and those stay in the processor's cache.
-        tables = [weights, *np.empty((len(self._levels), *weights.shape))]
-        mastery, ones = np.empty((len(knowing), len(weights))), np.ones(weights.shape[1])
-        for problem, depth in self._depth_first:
-            np.multiply(tables[depth - 1], knowing[problem], tables[depth])
-            np.dot(tables[depth], ones, mastery[problem])
-        return mastery.T.clip(max=1)
+        if len(weights) > _FEW_PEOPLE:
+            return np.minimum(self._mastery_of_many(sums, weights), 1)
+        known = np.repeat(self._knowing[:, None], len(weights), axis=1)
+        known[sums.problems] = sums.knowing
+        mastery: Floats = np.einsum("qpa,pa->pq", self._handed_down(known), weights)
+        return np.minimum(mastery, 1)
 
     def sample(self, rng: np.random.Generator) -> Bools:
         """[priors, problems]: one state drawn from each prior."""
@@ -81,13 +86,16 @@ class KnowledgeForest:
             chances[level] *= chances[self.parent[level]]
         return chances
 
-    def _with_ancestors(self, problems: Indices) -> Indices:
-        """These problems and all that they rest on, the longest first."""
-        marked = np.zeros(len(self.parent), dtype=np.bool_)
-        marked[problems] = True
-        for level in self._levels[:0:-1]:
-            marked[self.parent[level[marked[level]]]] = True
-        return np.concatenate([level[marked[level]] for level in self._levels[::-1]])
+    def _mastery_of_many(self, sums: ForestSums, weights: Floats) -> Floats:
+        """Go depth first, which needs one table for each depth, so that they stay in the cache."""
+        knowing = dict(enumerate(self._knowing))
+        knowing.update(zip(sums.problems.tolist(), sums.knowing, strict=True))
+        tables = [weights, *np.empty((len(self._levels), *weights.shape))]
+        mastery, ones = np.empty((len(knowing), len(weights))), np.ones(weights.shape[1])
+        for problem, depth in self._depth_first:
+            np.multiply(tables[depth - 1], knowing[problem], tables[depth])
+            np.dot(tables[depth], ones, mastery[problem])
+        return mastery.T
 
 
 def _into_chances(log_odds: Floats) -> Floats:

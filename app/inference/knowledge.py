@@ -16,7 +16,7 @@ MOST_PATHS = 5_000
 
 
 class KnowledgeSpace:
-    """For some problems of one goal, given by their starts.
+    """The knowledge space of some problems of one goal, which are given by their starts.
 
     A set is a state when each of its problems has a solution path on which every problem of the
     domain is in the set too. A board outside the domain counts as known.
@@ -34,7 +34,7 @@ class KnowledgeSpace:
         return FactorGraph(len(self.starts), constraints, features)
 
     def implied(self) -> list[int]:
-        """For each problem, the bit mask of all that every state which holds it must hold."""
+        """Return, for each problem, the bit mask of the problems that knowing it implies."""
         implied = [0] * len(self.starts)
         for problem in self._nearest_first():
             common = -1 if self.needs[problem] else 0
@@ -44,7 +44,7 @@ class KnowledgeSpace:
         return implied
 
     def fringes(self, state: Bools) -> tuple[Bools, Bools]:
-        """The problems that can leave a state, and that can join it, to give another state."""
+        """Return the problems that can leave a state, and those that can join it."""
         known = mask(np.flatnonzero(state).tolist())
         sole_supports = {self.needs[problem] & known for problem in members(known)}
         removable = [1 << problem not in sole_supports for problem in range(len(state))]
@@ -52,7 +52,7 @@ class KnowledgeSpace:
         return state & np.array(removable), ~state & np.array(reachable)
 
     def list_states(self) -> Bools:
-        """[states, problems]. For export only: inference never lists them."""
+        """Return every state as [states, problems], for export. Inference never lists them."""
         states = np.zeros((1, len(self.starts)), dtype=np.bool_)
         for problem in self._nearest_first():
             needs = list(members(self.needs[problem]))
@@ -92,13 +92,13 @@ class Domain:
             self.columns[goal] = slice(first, first + len(its_starts))
 
     def fringes(self, state: Bools) -> tuple[Bools, Bools]:
-        """The inner and the outer fringe."""
+        """Return the inner and the outer fringe."""
         parts = [self.goals[goal].fringes(state[part]) for goal, part in self.columns.items()]
         inner, outer = zip(*parts, strict=True)
         return np.concatenate(inner), np.concatenate(outer)
 
     def solutions(self, each: int | None = None) -> list[Trail] | None:
-        """Every problem's solution paths, or so many of `each`. None if they are too many."""
+        """Return each problem's solution paths, or `each` of them, or None if too many."""
         every_path = (
             Trail(goal, path)
             for start, goal in self.problems
@@ -111,6 +111,6 @@ class Domain:
         return [self.names[index] for index in np.flatnonzero(chosen).tolist()]
 
     def marked(self, names: Iterable[str]) -> Bools:
-        """The inverse of `named`. Names from outside the domain are left out."""
+        """Mark the problems with these names. Names from outside the domain are left out."""
         chosen = set(names)
         return np.array([name in chosen for name in self.names])

@@ -16,7 +16,7 @@ _LUCK = 3.09
 _RATIOS = tuple(tenths / 10 for tenths in range(1, 11))
 
 
-class Departure(NamedTuple):
+class BoardDeparture(NamedTuple):
     """A move, with the board before it and whether an error was made earlier in the trail."""
 
     came_from: Board | None
@@ -26,8 +26,8 @@ class Departure(NamedTuple):
     right: bool
 
 
-def departures(space: ProblemSpace, trail: Trail) -> Iterator[Departure]:
-    """The first move from each board: going round in circles says nothing new."""
+def departures(space: ProblemSpace, trail: Trail) -> Iterator[BoardDeparture]:
+    """Yield the first move from each board, since going round in circles says nothing new."""
     closer = space.toward(trail.goal).closer
     came_from, astray, left = None, False, set()
     for board, to in pairwise(trail.boards):
@@ -35,7 +35,7 @@ def departures(space: ProblemSpace, trail: Trail) -> Iterator[Departure]:
             return
         right = to in closer[board]
         if board not in left:
-            yield Departure(came_from, board, to, astray, right)
+            yield BoardDeparture(came_from, board, to, astray, right)
         left.add(board)
         came_from, astray = board, astray or not right
 
@@ -61,24 +61,24 @@ class ErrorCount(NamedTuple):
         return tally
 
     def log_likelihood(self, ratios: Sequence[float]) -> list[float]:
-        """For someone whose errors are these shares of a random mover's, on every board alike."""
+        """Return the log likelihood if errors are each of these shares of a random mover's."""
         erring = np.log(np.outer(ratios, self.wrong)).sum(axis=1)
         total: list[float] = (erring + np.log1p(-np.outer(ratios, self.right)).sum(axis=1)).tolist()
         return total
 
     def fits_better_than(self, log_likelihood: float) -> bool:
-        """Strongly more like errors that ignore difficulty, at some rate, than like a model."""
+        """Whether errors that ignore difficulty explain the moves far better than a model."""
         logs = self.log_likelihood(_RATIOS)
         return bool(np.logaddexp.reduce(logs) - log(len(logs)) - log_likelihood >= STRONG_EVIDENCE)
 
     @property
     def within_luck(self) -> bool:
-        """A random mover might have made as few errors."""
+        """Whether a random mover might have made as few errors."""
         chances = np.array(self.wrong + self.right)
         return bool(chances.sum() - len(self.wrong) <= _LUCK * np.sqrt(chances @ (1 - chances)))
 
     @property
     def at_chance(self) -> bool:
-        """Within luck, and strongly more like random moves than like half as many errors."""
+        """Whether the moves are within luck, and far more like random than half as wrong."""
         at_random, halfway = self.log_likelihood([1, 0.5])
         return at_random - halfway >= STRONG_EVIDENCE and self.within_luck

@@ -67,7 +67,7 @@ class Abilities(NamedTuple):
     standard_error: Floats
 
 
-class People(ABC):
+class SimulatedPeople(ABC):
     """Simulated people, whose true states are known."""
 
     states: Bools
@@ -161,7 +161,7 @@ class Model(ABC):
         rng: np.random.Generator,
         planning: Planning | None = None,
         ability: Floats | None = None,
-    ) -> People:
+    ) -> SimulatedPeople:
         """People drawn from the prior. They plan as the model assumes unless told otherwise."""
 
     @abstractmethod

@@ -24,25 +24,27 @@ Effect = tuple[Hashable, float, float]
 
 
 @dataclass(frozen=True)
-class Term:
+class PenalisedTerm:
     """Values `centre + design @ coefficients`, with a normal penalty on each coefficient."""
 
     centre: Floats
     design: sparse.csr_array
     deviation: Floats
     curvature: Floats
-    """Roughly, of the log likelihood in each value. It only makes the search quicker."""
+    """The log likelihood's rough curvature in each value, which only makes the search quicker."""
 
     @classmethod
-    def free(cls, centre: Sequence[float], deviation: ArrayLike, curvature: ArrayLike) -> "Term":
-        """One coefficient for each value."""
+    def free(
+        cls, centre: Sequence[float], deviation: ArrayLike, curvature: ArrayLike
+    ) -> "PenalisedTerm":
+        """Return a term with one coefficient for each value."""
         ones, identity = np.ones(len(centre)), sparse.csr_array(np.eye(len(centre)))
         return cls(
             ones * centre, identity, np.full_like(ones, deviation), np.full_like(ones, curvature)
         )
 
     @classmethod
-    def of_effects(cls, rows: Sequence[Iterable[Effect]], curvature: Floats) -> "Term":
+    def of_effects(cls, rows: Sequence[Iterable[Effect]], curvature: Floats) -> "PenalisedTerm":
         columns: dict[tuple[Hashable, float], int] = {}
         row, column, value = zip(
             *(
@@ -55,13 +57,13 @@ class Term:
         design = sparse.csr_array((value, (row, column)), shape=(len(rows), len(columns)))
         return cls(np.zeros(len(rows)), design, np.array([each for _, each in columns]), curvature)
 
-    def around(self, centre: Floats) -> "Term":
-        """Shrunk towards values that are known from earlier data."""
+    def around(self, centre: Floats) -> "PenalisedTerm":
+        """Return this term shrunk towards values that are known from earlier data."""
         return replace(self, centre=centre, deviation=self.deviation.clip(max=_DRIFT))
 
 
 def maximise(
-    terms: Mapping[str, Term],
+    terms: Mapping[str, PenalisedTerm],
     log_likelihood: Callable[[Values], tuple[float, Values]],
     progress: Callable[[], object] | None = None,
     held_at_first: Collection[str] = (),
@@ -109,7 +111,7 @@ def maximise(
 def _whitening(
     hessian: sparse.csr_array,
 ) -> tuple[Callable[[Floats], Floats], Callable[[Floats], Floats]]:
-    """A map under which this Hessian is the identity, and its transpose.
+    """Return a map under which this Hessian is the identity, and its transpose.
 
     Shared and per-board effects overlap, and without this the search takes many times as long.
     """

@@ -17,7 +17,7 @@ def must_know(planning: Planning, start: _Place, board: _Place) -> tuple[_Place,
     return (start, board) if planning == "mixed" else (start,)
 
 
-class Conditions:
+class PlanningConditions:
     """For each move, the feature of the state that decides between beta and eta."""
 
     def __init__(self, knowledge: KnowledgeSpace, planning: Planning) -> None:

@@ -28,7 +28,7 @@ _MOVES = Layout(
 
 
 def read_graph(data: bytes, both_ways: bool = False) -> Graph:
-    """From a sheet with a row for each move: the state that it leads `from`, and `to`."""
+    """Read a sheet that has a row for each move, with the states that it leads `from` and `to`."""
     moves: dict[tuple[Board, Board], None] = {}
     rows: dict[Board, list[Row]] = defaultdict(list)
     for row in read_sheet(data, _MOVES).rows:
@@ -64,7 +64,7 @@ def _refuse_slips(rows: Mapping[Board, Sequence[Row]]) -> None:
 def draft_protocol(
     name: str, puzzle: Puzzle | Graph, goals: Sequence[Board], error: float = 0.2, seed: int = 1
 ) -> Protocol:
-    """Every problem of these goals, with parameters drawn as in the paper's simulation."""
+    """Draft a protocol of all these goals' problems, with parameters drawn as in the paper."""
     space = problem_space(puzzle)
     problems = [
         Problem(start, goal)
@@ -98,7 +98,7 @@ def count_states(domain: Domain) -> dict[Board, int]:
 
 
 def write_states(domain: Domain, goal: Board | None, file: TextIO) -> None:
-    """One goal's knowledge space: a header of problems, then a row of 0 and 1 for each state."""
+    """Export one goal's space as a header of problems and a row of 0 and 1 for each state."""
     if goal is None and len(domain.goals) == 1:
         (goal,) = domain.goals
     elif goal in domain.space.successors:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from app.inference.arrays import Bools, Floats, Indices
-from app.inference.engine.tables import Feature, Layout, Table
+from app.inference.engine.tables import Feature, Table, TreeLayout
 from app.inference.engine.tree import Constraint, count_states, junction_tree, merged
 
 # A clique costs a fixed overhead plus its entries times the batch. So a small batch is quickest
@@ -37,7 +37,7 @@ class FactorGraph:
         self.size = size
         self.features = [*(Feature(1 << variable) for variable in range(size)), *features]
         self._tree = junction_tree(size, constraints, (each.variables for each in features))
-        self._layouts: dict[int, Layout] = {}
+        self._layouts: dict[int, TreeLayout] = {}
 
     @cached_property
     def states(self) -> int:
@@ -76,12 +76,12 @@ class FactorGraph:
             states.append(self._pick_down(layout, races))
         return np.concatenate(states)
 
-    def _slices(self, weights: Floats) -> Iterator[tuple[Layout, Floats]]:
-        """The weights as [the layout's columns, a slice of the batch]."""
+    def _slices(self, weights: Floats) -> Iterator[tuple[TreeLayout, Floats]]:
+        """Yield the weights as [the layout's columns, a slice of the batch]."""
         batch = len(weights)
         allowance = next((rows for most, rows in _ALLOWANCES.items() if batch <= most), 0)
         if allowance not in self._layouts:
-            self._layouts[allowance] = Layout(merged(self._tree, allowance), self.features)
+            self._layouts[allowance] = TreeLayout(merged(self._tree, allowance), self.features)
         layout = self._layouts[allowance]
         step = max(_ENTRIES_PER_SLICE // layout.entries, 16)
         for start in range(0, batch, step):
@@ -90,7 +90,7 @@ class FactorGraph:
             columns[:-1] = part.T
             yield layout, columns.take(layout.order, axis=0)
 
-    def _pick_down(self, layout: Layout, scores: list[Floats]) -> Bools:
+    def _pick_down(self, layout: TreeLayout, scores: list[Floats]) -> Bools:
         """From the root down, take the best row that agrees with the choices above it."""
         everyone = np.arange(scores[0].shape[-1])
         state = np.empty((len(everyone), self.size), dtype=np.bool_)
@@ -112,8 +112,8 @@ def _scores(table: Table, columns: Floats, messages: list[Floats]) -> Floats:
     return scores.reshape(*table.shape, -1)
 
 
-def _sum_up(layout: Layout, columns: Floats) -> tuple[Floats, list[Floats]]:
-    """The log total, and each row's probability given its group."""
+def _sum_up(layout: TreeLayout, columns: Floats) -> tuple[Floats, list[Floats]]:
+    """Return the log total, and each row's probability given its group."""
     messages: list[Floats] = []
     conditionals = []
     for table in layout.tables:
@@ -129,7 +129,7 @@ def _sum_up(layout: Layout, columns: Floats) -> tuple[Floats, list[Floats]]:
     return messages[-1][0], conditionals
 
 
-def _max_up(layout: Layout, columns: Floats) -> tuple[Floats, list[Floats]]:
+def _max_up(layout: TreeLayout, columns: Floats) -> tuple[Floats, list[Floats]]:
     messages: list[Floats] = []
     scores = []
     for table in layout.tables:
@@ -138,7 +138,7 @@ def _max_up(layout: Layout, columns: Floats) -> tuple[Floats, list[Floats]]:
     return messages[-1][0], scores
 
 
-def _spread_down(layout: Layout, conditionals: list[Floats]) -> Floats:
+def _spread_down(layout: TreeLayout, conditionals: list[Floats]) -> Floats:
     batch = conditionals[0].shape[-1]
     expected = np.empty((len(layout.order), batch))
     groups = {len(conditionals) - 1: np.ones((1, batch))}

@@ -14,7 +14,7 @@ _NEVER = -1e30
 
 
 class Feature(NamedTuple):
-    """True when all of the variables in this bit mask are or, with `any_of`, when one is."""
+    """A feature is true when all the variables of its bit mask are, or with `any_of` just one."""
 
     variables: int
     any_of: bool = False
@@ -37,16 +37,16 @@ class Table:
     values: Bools
     """[rows, own variables]."""
     columns: slice
-    """This table's share of `Layout.order`."""
+    """This table's share of `TreeLayout.order`."""
     features: Floats
     """[rows, columns]. The last column has a weight of one and rules out the padding."""
     links: list[Link]
 
 
-class Layout:
+class TreeLayout:
     def __init__(self, root: Clique, features: Sequence[Feature]) -> None:
         self.tables: list[Table] = []
-        """Children before their parents."""
+        """Children come before their parents."""
         order: list[int] = []
         cliques = root.bottom_up()
         place = {clique.own: index for index, clique in enumerate(cliques)}

@@ -53,7 +53,7 @@ class Clique:
 
 
 def junction_tree(size: int, constraints: Sequence[Constraint], scopes: Iterable[int]) -> Clique:
-    """One clique per variable under an empty root. Every scope lies within some clique."""
+    """Build one clique per variable under an empty root, so that some clique holds each scope."""
     constrained = [1 << variable | needs for variable, needs in constraints]
     order = _min_fill_order(size, [*constrained, *scopes])
     rank = {variable: place for place, (variable, _) in enumerate(order)}
@@ -73,7 +73,7 @@ def junction_tree(size: int, constraints: Sequence[Constraint], scopes: Iterable
 
 
 def count_states(root: Clique) -> int:
-    """Exact, however large."""
+    """Count the valid states exactly, however many they are."""
     counts: dict[int, dict[int, int]] = {}
     for clique in root.bottom_up():
         counts[clique.own] = {
@@ -87,7 +87,7 @@ def count_states(root: Clique) -> int:
 
 
 def merged(root: Clique, allowance: int) -> Clique:
-    """A tree of fewer cliques: each merge may add up to `allowance` table entries."""
+    """Return a tree of fewer cliques. Each merge may add up to `allowance` table entries."""
     done: dict[int, Clique] = {}
     for original in root.bottom_up():
         clique = Clique(original.own, original.separator, original.rows)
@@ -114,7 +114,7 @@ def _entries(clique: Clique) -> int:
 
 
 def _min_fill_order(size: int, scopes: Iterable[int]) -> list[tuple[int, int]]:
-    """Each variable in the order of elimination, with its neighbours at that time."""
+    """Return each variable in the order of elimination, with its neighbours at that time."""
     neighbours = [0] * size
 
     def join(scope: int) -> None:

@@ -75,7 +75,9 @@ class TrailReader:
         return TrailEvidence(
             problem,
             by_trail(self._log_share[cell]),
-            *(by_trail(np.log(each)) for each in (unknown, known / unknown, average)),
+            by_trail(np.log(unknown)),
+            by_trail(np.log(known / unknown)),
+            by_trail(np.log(average)),
             by_trail((1 - average) ** 2),
             by_trail(failure * (1 - failure)),
         )

@@ -4,12 +4,12 @@ import numpy as np
 
 from app.inference.arrays import Floats, Indices
 from app.models.ability.curves import Curves, Knowing
-from app.models.family import Answers, People, Reach
+from app.models.family import Answers, Reach, SimulatedPeople
 from app.models.planning import Planning, must_know
 from app.puzzles.space import Path, Problem, Trail
 
 
-class AbilityPeople(People):
+class AbilityPeople(SimulatedPeople):
     """Each trail ends at the goal, at the last error that counts, or where the protocol ends it."""
 
     def __init__(

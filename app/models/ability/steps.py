@@ -80,7 +80,7 @@ class Steps:
 
     def _counted(self, goal: Board, boards: Path) -> tuple[tuple[int, ...], int]:
         """The moves of a trail that count, as flat indices into `legal`, and the step after."""
-        step, width = self.index[goal, boards[0], None, 0], self.legal.shape[1]  # type: ignore[index]
+        step, width = self.index[Step(goal, boards[0])], self.legal.shape[1]
         cells = []
         for _, to in pairwise(boards):
             if step >= self.solved:

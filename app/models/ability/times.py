@@ -43,8 +43,8 @@ class TimeScale(NamedTuple):
     sample_spread: float
 
     def score(self, problems: Sequence[int], logs: Sequence[float]) -> StandardScore:
-        """The weighted least-squares score, so that nobody is pulled towards the average."""
-        usual, loading, noise = (each[list(problems)] for each in self[:3])  # type: ignore[index]
+        """Return the weighted least-squares score, which pulls nobody towards the average."""
+        usual, loading, noise = (each[list(problems)] for each in self[:3])
         information = ((loading / noise) ** 2).sum()
         estimate = float((np.array(logs) - usual) @ (loading / noise**2) / information)
         error = float(information**-0.5)

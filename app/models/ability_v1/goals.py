@@ -12,7 +12,7 @@ from app.inference.engine.tree import members
 from app.models.ability_v1.curves import Chances
 from app.models.ability_v1.steps import StepsV1, StepV1
 from app.models.chance import departures
-from app.models.planning import Conditions, Planning
+from app.models.planning import Planning, PlanningConditions
 from app.puzzles.space import Board, Path, Trail
 
 Case = tuple[Path, ...]
@@ -56,7 +56,7 @@ class Goal:
     def __init__(self, steps: StepsV1, goal: Board, planning: Planning) -> None:
         self._steps, self._goal = steps, goal
         self._knowledge = steps.domain.goals[goal]
-        self._conditions = Conditions(self._knowledge, planning)
+        self._conditions = PlanningConditions(self._knowledge, planning)
         self.columns = steps.domain.columns[goal]
         needs = self._knowledge.needs
         self.dependent = np.flatnonzero([bool(each) for each in needs])

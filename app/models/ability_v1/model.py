@@ -14,7 +14,7 @@ from app.models.ability_v1.goals import Case, Goal, LogTables, cases_of, taken
 from app.models.ability_v1.grid import Grid, log_sum, normalised
 from app.models.ability_v1.steps import StepsV1
 from app.models.chance import ErrorCount
-from app.models.family import Abilities, Answers, Model, People, Posterior, Reach, Trails
+from app.models.family import Abilities, Answers, Model, Posterior, Reach, SimulatedPeople, Trails
 from app.models.parts import StopRules
 from app.models.planning import Planning
 from app.models.summary import Ability, ModelFlag, Summary
@@ -58,7 +58,7 @@ class AbilityV1Model(Model):
         rng: np.random.Generator,
         planning: Planning | None = None,
         ability: Floats | None = None,
-    ) -> People:
+    ) -> SimulatedPeople:
         raise InvalidInput(
             "release 1.0.0's model cannot be simulated: calibrate the protocol again"
         )

@@ -13,8 +13,8 @@ from app.inference.engine.graph import FactorGraph
 from app.inference.knowledge import Domain
 from app.models.chance import departures
 from app.models.family import Trails
-from app.models.optimise import Term, Values, maximise
-from app.models.planning import Conditions, Planning
+from app.models.optimise import PenalisedTerm, Values, maximise
+from app.models.planning import Planning, PlanningConditions
 from app.models.uniform.effects import fitted_shares, problem_effects
 from app.models.uniform.rates import MoveRates, Rates, Transition, failure, transitions
 from app.puzzles.space import Board, Problem
@@ -49,7 +49,7 @@ def fit_uniform(
     right_moves: list[tuple[Problem, Board]] = []
     goals = []
     for goal, knowledge in domain.goals.items():
-        conditions, rows = Conditions(knowledge, assumed), []
+        conditions, rows = PlanningConditions(knowledge, assumed), []
         theirs = (
             (n, each) for n, trails in enumerate(people) for each in trails if each.goal == goal
         )
@@ -68,8 +68,8 @@ def fit_uniform(
     seen = np.bincount(np.concatenate([goal.board for goal in goals]), minlength=len(boards))
     effects = [list(problem_effects(space, each)) for each in boards]
     terms = {
-        "guessing": Term.of_effects(effects, seen / 15),
-        "slip": Term.of_effects(effects, seen / 50),
+        "guessing": PenalisedTerm.of_effects(effects, seen / 15),
+        "slip": PenalisedTerm.of_effects(effects, seen / 50),
     }
     earlier_shares = None
     if earlier:

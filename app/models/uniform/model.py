@@ -143,7 +143,7 @@ class UniformPosterior(Posterior):
 
     @cached_property
     def knowledge_state(self) -> Bools:
-        """The mode. Of several, the smallest: nothing is credited without evidence for it."""
+        """The mode, or the smallest of several, so that nothing is credited without evidence."""
         return self.mode(-self._tie_break)
 
     @cached_property
@@ -194,7 +194,7 @@ class UniformPosterior(Posterior):
 
     @cached_property
     def _tie_break(self) -> Floats:
-        """About one for each problem, and irregular, so that no two states sum to the same."""
+        """A weight near one for each problem, irregular so that no two states sum the same."""
         size = len(self._model.domain.problems)
         return 1 + np.sin(np.arange(1.0, size + 1) ** 2) / (2 * size)
 

@@ -7,14 +7,14 @@ import numpy as np
 from app.errors import InvalidInput
 from app.inference.arrays import Bools, Indices
 from app.inference.knowledge import Domain
-from app.models.family import Answers, People
+from app.models.family import Answers, SimulatedPeople
 from app.models.planning import Planning, must_know
 from app.models.uniform.procedures import Procedure
 from app.models.uniform.rates import Transition
 from app.puzzles.space import Board, Path, Problem, Trail
 
 
-class UniformPeople(People):
+class UniformPeople(SimulatedPeople):
     def __init__(
         self,
         domain: Domain,
@@ -83,7 +83,7 @@ class UniformPeople(People):
         return np.asarray(self.states[np.ix_(who, columns)].all(axis=1))
 
     def _failed(self, boards: Path, goal: Board) -> Path:
-        """All errors are one outcome, so any will do. Where there is none, staying put is it."""
+        """Add any error, since all are one outcome. Where there is none, the board is repeated."""
         space, board = self._domain.space, boards[-1]
         errors = (
             to for to in space.successors[board] if to not in space.toward(goal).closer[board]

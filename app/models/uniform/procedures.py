@@ -10,7 +10,7 @@ import numpy as np
 
 from app.inference.arrays import Floats
 from app.inference.knowledge import KnowledgeSpace
-from app.models.planning import Conditions, Planning
+from app.models.planning import Planning, PlanningConditions
 from app.models.uniform.rates import MoveRates, Rates, Transition, failure
 from app.puzzles.space import Board, Path
 
@@ -26,7 +26,7 @@ class Evidence(NamedTuple):
 
 
 class Procedure:
-    """For one goal. `solving` has the dichotomous procedure's rates, one pair for each start."""
+    """One goal's procedure. `solving` has the dichotomous rates, one pair for each start."""
 
     def __init__(
         self,
@@ -39,7 +39,7 @@ class Procedure:
         self.planning = planning
         self.rates = rates
         self.solving = solving
-        self.conditions = Conditions(knowledge, planning)
+        self.conditions = PlanningConditions(knowledge, planning)
         self.graph = knowledge.graph(self.conditions.features)
         self.evidence = lru_cache(maxsize=4096)(self._evidence)
 

@@ -7,7 +7,7 @@ UP_TO_ERROR = Reach(past_error=False)
 
 
 def loss(protocol: Protocol, people: Trails, given: Trails | None = None) -> float:
-    """In nats, summed over everyone's trails, knowing their `given` trails first."""
+    """Return the loss in nats over everyone's trails, once their `given` trails are known."""
     scored = [[UP_TO_ERROR.of(protocol.space, trail) for trail in theirs] for theirs in people]
     if given is None:
         return -protocol.inference.log_evidence(scored)

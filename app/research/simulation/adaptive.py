@@ -9,7 +9,7 @@ from app.assessment.selection import History, choices, longest
 from app.inference.arrays import Bools, Indices
 from app.inference.knowledge import Domain
 from app.inference.selection import one_of
-from app.models.family import Answers, People, Posterior
+from app.models.family import Answers, Posterior, SimulatedPeople
 from app.protocols.schema import Protocol
 from app.puzzles.space import Trail
 
@@ -36,7 +36,7 @@ class Recorded:
         return cls(trails, table)
 
     @classmethod
-    def of_people(cls, people: People, rng: np.random.Generator) -> "Recorded":
+    def of_people(cls, people: SimulatedPeople, rng: np.random.Generator) -> "Recorded":
         """Everyone tries every problem."""
         trails: list[Trail] = []
         table = np.empty_like(people.states, dtype=np.intp)

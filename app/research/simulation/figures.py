@@ -25,7 +25,7 @@ _LOOKS = {
 
 
 def write_figures(folder: Path, prefix: str, title: str, panels: Mapping[str, Comparison]) -> None:
-    """One file for each measure, with a panel for each named comparison."""
+    """Write one file for each measure, with a panel for each named comparison."""
     drawings: dict[str, Draw] = {
         "hamming": _by_step("hamming", "Mean Hamming distance"),
         "true-positive-rate": _true_positives,

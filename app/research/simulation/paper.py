@@ -3,14 +3,14 @@
 import numpy as np
 
 from app.inference.arrays import Bools
-from app.models.family import Model, People
+from app.models.family import Model, SimulatedPeople
 from app.models.planning import Planning
 
 
 def draw_people(
     model: Model, count: int, planning: Planning, population: int, rng: np.random.Generator
-) -> People:
-    """From a distribution that gives each state a random weight, fixed by the seed `population`.
+) -> SimulatedPeople:
+    """Draw people so that each state has a random weight, which the seed `population` fixes.
 
     The states are not listed: a state's weight is a hash of it, uniform on (0, 1), and a state
     drawn uniformly is kept with that probability.

@@ -91,7 +91,7 @@ def simulate(
 def replay(
     protocol: Protocol, people: Sequence[Sequence[TrialRecord]], seed: int = 1
 ) -> Comparison:
-    """The paper's second study: each person's own trails, in the order a test would ask for them.
+    """Replay each person's trails in the order that a test would ask, as in the paper's study 2.
 
     Nobody's true state is known, so the state estimated from all their trails stands in for it.
     """

@@ -12,7 +12,7 @@ from app.research.calibration.recordings import Samples
 from app.research.validation.agreement import Agreement, Retest, agreement, retest
 from app.research.validation.folds import can_be_folded, fitted_folds
 from app.research.validation.prediction import Prediction, prediction
-from app.research.validation.recorded import Replay, Standing, replay, standing
+from app.research.validation.recorded import Replay, SampleStanding, replay, standing
 from app.research.validation.scripted import SCRIPTS, ScriptResult, scripted
 from app.research.validation.simulated import SIMULATIONS, Simulated, simulated
 from app.research.validation.variants import REFITS, Variant, variants
@@ -29,7 +29,7 @@ class Validation(BaseModel):
     version: str
     predictions: list[Prediction]
     """One for each sample of the reference."""
-    standings: list[Standing]
+    standings: list[SampleStanding]
     """The whole reference comes first."""
     agreements: list[Agreement] = []
     retests: list[Retest] = []

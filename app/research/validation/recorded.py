@@ -28,7 +28,7 @@ class Replay(BaseModel):
     """Those of the count of minimal solutions, with the problems in a random order."""
 
 
-class Standing(BaseModel):
+class SampleStanding(BaseModel):
     """Where the visits of one sample lie, each scored by the fit that left it out."""
 
     sample: str
@@ -41,7 +41,7 @@ class Standing(BaseModel):
     flags: dict[str, float]
 
 
-def standing(folds: Sequence[Fold], label: str, names: Sequence[str]) -> Standing:
+def standing(folds: Sequence[Fold], label: str, names: Sequence[str]) -> SampleStanding:
     estimates: list[float] = []
     raised: list[list[str]] = []
     for fold, (protocol, visits) in zip(folds, held_out(folds, *names), strict=True):
@@ -55,7 +55,7 @@ def standing(folds: Sequence[Fold], label: str, names: Sequence[str]) -> Standin
                 [*posterior.summary(person, visit.trails).flags, *["implausible_speed"] * hasty]
             )
     counts = Counter(flag for flags in raised for flag in flags)
-    return Standing(
+    return SampleStanding(
         sample=label,
         visits=len(raised),
         mean=np.mean(estimates) if estimates else None,

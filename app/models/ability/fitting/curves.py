@@ -13,7 +13,7 @@ from app.models.ability.fitting.effects import error_effects, features_of, slope
 from app.models.ability.fitting.samples import SampleLayout
 from app.models.ability.steps import Steps
 from app.models.family import Progress, Trails
-from app.models.optimise import Term, Values, maximise
+from app.models.optimise import PenalisedTerm, Values, maximise
 
 _ABILITIES = np.linspace(-8, 4, 25)
 _USUAL_SLOPE = 0.5
@@ -102,13 +102,13 @@ class CurveLikelihood:
 
 def _terms(
     steps: Steps, seen: Floats, layout: SampleLayout, earlier: Curves | None
-) -> dict[str, Term]:
+) -> dict[str, PenalisedTerm]:
     described = [
         (step, moves, features_of(steps.domain.space, step))
         for step, moves in zip(steps.all, steps.distance.tolist(), strict=True)
     ]
-    error = Term.of_effects([error_effects(*each) for each in described], seen / 10)
-    slope = Term.of_effects([slope_effects(*each) for each in described], seen / 30)
+    error = PenalisedTerm.of_effects([error_effects(*each) for each in described], seen / 10)
+    slope = PenalisedTerm.of_effects([slope_effects(*each) for each in described], seen / 30)
     if earlier:
         error = error.around(earlier.error)
         slope = slope.around(np.log(earlier.slope.clip(min=1e-3) / _USUAL_SLOPE))
@@ -118,8 +118,10 @@ def _terms(
     return {
         "error": error,
         "log slope": slope,
-        "mean": Term.free(centre, [3 if earlier else _FIXED] + [3] * rest, curvature),
-        "log deviation": Term.free(centre, [0.5 if earlier else _FIXED] + [0.5] * rest, curvature),
+        "mean": PenalisedTerm.free(centre, [3 if earlier else _FIXED] + [3] * rest, curvature),
+        "log deviation": PenalisedTerm.free(
+            centre, [0.5 if earlier else _FIXED] + [0.5] * rest, curvature
+        ),
     }
 
 

@@ -22,7 +22,7 @@ _LEAST = 0.01
 def fit_times(
     curves: Curves, references: Sequence[Trails], measure: TimeMeasure
 ) -> TimeReference | None:
-    """None unless enough people have two or more such times."""
+    """Return the reference, or None unless enough people have two or more such times."""
     domain = curves.steps.domain
     timed = [
         [

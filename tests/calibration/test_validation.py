@@ -63,8 +63,8 @@ def test_the_command_writes_tables_and_a_plot(tmp_path):
     trails = write_trails(tmp_path / "trails.csv", visits)
     command = f"validate {trails} --protocol paper-31 --folds 2 --out {tmp_path}"
     ran = CliRunner().invoke(main, command, catch_exceptions=False)
-    assert ran.stdout == (tmp_path / "validation.md").read_text()
-    found = json.loads((tmp_path / "validation.json").read_text())["predictions"][0]
+    assert ran.stdout == (tmp_path / "validation.md").read_text(encoding="utf-8")
+    found = json.loads((tmp_path / "validation.json").read_text(encoding="utf-8"))["predictions"][0]
     assert f"| {found['loss']:.3f} |" in ran.stdout
     assert found["trails"] == sum(t.moves[0].board != t.start for v in visits for t in v.trials)
     assert (tmp_path / "validation.png").stat().st_size > 5000
@@ -81,7 +81,7 @@ def test_an_ability_protocol_is_validated_against_a_criterion_and_scripts(tmp_pa
     CliRunner().invoke(
         main, f"validate {trails} {options} --out {tmp_path}", catch_exceptions=False
     )
-    found = json.loads((tmp_path / "validation.json").read_text())
+    found = json.loads((tmp_path / "validation.json").read_text(encoding="utf-8"))
     assert found["agreements"][0]["criterion"] > 0.6
     inside, fringe, beyond = (each["minimal"] for each in found["predictions"][0]["mastery"])
     assert inside > fringe > beyond

@@ -40,7 +40,7 @@ def test_a_fitted_set_places_scores_and_gives_null_outside_its_range(norms, tmp_
     assert first["participant"] == "007" and 25 < first["percentile"] < 75
     assert low["low"] < low["percentile"] < low["high"] < 15
     assert [each["percentile"] for each in others] == [None] * 4
-    saved = (tmp_path / "norms.json").read_text()
+    saved = (tmp_path / "norms.json").read_text(encoding="utf-8")
     assert len(saved) < 15_000 and "participant" not in saved
 
 
@@ -55,9 +55,9 @@ def test_a_fitted_set_places_scores_and_gives_null_outside_its_range(norms, tmp_
 )
 def test_a_file_as_people_save_it_gives_the_same_set(norms, tmp_path, text):
     norms(CLEAN, FIT)
-    expected = (tmp_path / "norms.json").read_text()
+    expected = (tmp_path / "norms.json").read_text(encoding="utf-8")
     assert norms(text, FIT).exit_code == 0
-    assert (tmp_path / "norms.json").read_text() == expected
+    assert (tmp_path / "norms.json").read_text(encoding="utf-8") == expected
 
 
 def test_only_each_persons_first_visit_is_fitted(norms):
@@ -83,7 +83,7 @@ def test_bad_input_is_named_and_changes_nothing(norms, tmp_path, text, words, sa
     (tmp_path / "norms.json").write_text("earlier")
     refused = norms(text, words)
     assert refused.exit_code and said in refused.stderr
-    assert (tmp_path / "norms.json").read_text() == "earlier"
+    assert (tmp_path / "norms.json").read_text(encoding="utf-8") == "earlier"
 
 
 @pytest.mark.parametrize(

@@ -150,7 +150,7 @@ def test_voiding_withdraws_the_same_resources_that_were_sent(db, clinician, api)
 
 
 def test_the_manual_lists_every_code():
-    manual = (ROOT / "docs" / "fhir.md").read_text()
+    manual = (ROOT / "docs" / "fhir.md").read_text(encoding="utf-8")
 
     assert CODE_SYSTEM in manual
     assert [code for code in MEASURES if f"`{code}`" not in manual] == []

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, TextIO
 import click
 
 from app.cli.files import out_file, refuse_overwriting_inputs, sheet_bytes
+from app.cli.tables import echo_table
 from app.errors import InvalidInput
 
 if TYPE_CHECKING:
@@ -77,7 +78,8 @@ def fit(
     sample, file_notes = read_sample(sheet_bytes(scores), columns, variables)
     norm_set, fit_notes = fit_norm_set(sample, variables, about, conditions)
     out.write(norm_set.text)
-    for line in (*_summary(norm_set), *file_notes, *fit_notes):
+    _summarise(norm_set)
+    for line in (*file_notes, *fit_notes):
         click.echo(line, err=True)
 
 
@@ -91,14 +93,14 @@ def _variables(by: tuple[str, ...]) -> "list[Variable]":
     return [each for each in VARIABLES if each in names]
 
 
-def _summary(norm_set: "NormSet") -> list[str]:
+def _summarise(norm_set: "NormSet") -> None:
     from app.norms.describing import CHECK_COLUMNS, check_rows, method_of
 
-    lines = []
     for score, norm in norm_set.norms.items():
-        lines += [f"{score}: {method_of(norm)}", "People placed while left out of the fit:"]
-        lines += _aligned([list(CHECK_COLUMNS), *check_rows(norm_set.checks[score])])
-    return lines
+        click.echo(
+            f"{score}: {method_of(norm)}\nPeople placed while left out of the fit:", err=True
+        )
+        echo_table([CHECK_COLUMNS, *check_rows(norm_set.checks[score])], err=True)
 
 
 @norms.command()
@@ -126,7 +128,7 @@ def apply(norm_file: Path, scores: Path, score: str | None, as_json: bool) -> No
         click.echo(json.dumps(entries))
         return
     header = ["participant", "percentile", "low", "high", "z", "t"]
-    click.echo("\n".join(_aligned([header, *([_cell(e, key) for key in header] for e in entries)])))
+    echo_table([header, *([_cell(entry, key) for key in header] for entry in entries)])
 
 
 def _entries(participants: list[str], placed: "Placed") -> list[dict[str, Any]]:
@@ -152,11 +154,6 @@ def _cell(entry: dict[str, Any], key: str) -> str:
         return value or "-"
     beyond = f"{entry['beyond']} " if "beyond" in entry and key in ("percentile", "z", "t") else ""
     return f"{beyond}{value:.{2 if key == 'z' else 1}f}"
-
-
-def _aligned(rows: list[list[str]]) -> list[str]:
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    return ["  ".join(map(str.ljust, row, widths)).rstrip() for row in rows]
 
 
 COMMANDS = [norms]

@@ -10,6 +10,7 @@ import click
 
 from app.cli.export import format_of, output_options, save
 from app.cli.files import refuse_overwriting_inputs
+from app.cli.tables import echo_table
 from app.sheets.encodings import ENCODINGS, Encoding
 
 if TYPE_CHECKING:
@@ -75,11 +76,7 @@ def score(
 def _print_table(results: Iterable["Result"]) -> None:
     from app.reports.exports.summary import summarise
 
-    lines = summarise(results)
-    widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
-    for line in lines:
-        # A plain minus survives a console or a script that reads another encoding than UTF-8.
-        click.echo("  ".join(map(str.ljust, line, widths)).rstrip().replace("\N{MINUS SIGN}", "-"))
+    echo_table(summarise(results))
 
 
 COMMANDS = [score]

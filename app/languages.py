@@ -22,7 +22,7 @@ _DESCRIPTIONS = {DEFAULT: {"name": "English", "locale": "en_GB"}} | {
     for file in sorted(CATALOGUES.glob("*/language.toml"))
 }
 LANGUAGES: dict[str, str] = {code: about["name"] for code, about in _DESCRIPTIONS.items()}
-"""Each language's code, with what its speakers call it."""
+"""This maps each language's code to what its speakers call it."""
 
 
 @cache

@@ -24,7 +24,7 @@ class Settings(BaseSettings):
     """None means SQLite in the data folder."""
 
     public_url: HttpUrl | None = None
-    """The address that people type, if it is not loopback. Links and QR codes point there."""
+    """People type this address, if it is not loopback. Links and QR codes point there."""
     allowed_hosts: Names = ()
     trusted_proxies: Names = ("127.0.0.1", "::1")
     tls_certificate: Location | None = None
@@ -52,7 +52,7 @@ class Settings(BaseSettings):
     fhir_scope: str | None = None
 
     demo: bool = False
-    """Set by `towerpath demo`, so that every page says that its patients are simulated."""
+    """`towerpath demo` sets this, so that every page says that its patients are simulated."""
 
     @field_validator("allowed_hosts", "trusted_proxies", mode="before")
     @classmethod

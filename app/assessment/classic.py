@@ -49,7 +49,10 @@ def _violations(trials: Iterable[TrialRecord]) -> int:
 
 
 def _every_retry_given(trials: Sequence[TrialRecord], attempts: int) -> bool:
-    """A file may come from a test without second attempts, whose points would be too low."""
+    """Tell whether each attempt that was due was given.
+
+    A file may come from a test without second attempts, whose points would be too low.
+    """
     given = {(trial.problem, trial.attempt) for trial in trials}
     return all(
         (trial.problem, trial.attempt + 1) in given
@@ -59,7 +62,10 @@ def _every_retry_given(trials: Sequence[TrialRecord], attempts: int) -> bool:
 
 
 def _thinking(space: ProblemSpace, trial: TrialRecord, movement_ms: int) -> int | None:
-    """Subtract move by move, so that a quick planned move cannot cancel a pause before another."""
+    """Return a trial's time beyond the time that its moves take to make.
+
+    It is subtracted move by move, so that a quick move cannot cancel a pause before another.
+    """
     times = trail_of(space, trial).times_ms
     beyond = (max(end - start - movement_ms, 0) for start, end in pairwise([0, *times]))
     return sum(beyond) if times else None

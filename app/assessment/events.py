@@ -41,12 +41,14 @@ class _Logged(BaseModel):
 
 
 class _FromDevice(_Logged):
-    seq: Count = Field(description="The view's `next_seq`. It makes resending safe.")
-    time_ms: Milliseconds = Field(description="The time since the trial was shown, without gaps.")
+    seq: Count = Field(description="This is the view's `next_seq`. It makes resending safe.")
+    time_ms: Milliseconds = Field(
+        description="This is the time since the trial was shown, without gaps."
+    )
     trial: Count | None = Field(
         None,
-        description="The trial that was on screen. If the examiner has ended it meanwhile, "
-        "the event is stored but not applied to the next one.",
+        description="This is the number of the trial that was on screen. If the examiner has "
+        "ended it meanwhile, the event is stored but not applied to the next one.",
     )
     set_aside: bool = Field(
         False,
@@ -65,7 +67,7 @@ class Move(_FromDevice):
     kind: Literal["move"] = "move"
     from_peg: Peg
     to_peg: Peg
-    lift_ms: Milliseconds | None = Field(None, description="When the ball was lifted.")
+    lift_ms: Milliseconds | None = Field(None, description="This is when the ball was lifted.")
     input: Literal["tap", "drag", "keyboard"] | None = None
 
 
@@ -112,14 +114,18 @@ class Skip(_Logged):
     """The examiner ended a trial because of an interruption. That is no failure."""
 
     kind: Literal["skip"] = "skip"
-    trial: Count = Field(description="Naming it keeps a second click from ending the next too.")
+    trial: Count = Field(
+        description="Naming the trial keeps a second click from ending the next one too."
+    )
 
 
 class CouldNotSolve(_Logged):
     """The examiner ended a trial because the patient was stuck. That is a failure."""
 
     kind: Literal["could_not_solve"] = "could_not_solve"
-    trial: Count = Field(description="Naming it keeps a second click from ending the next too.")
+    trial: Count = Field(
+        description="Naming the trial keeps a second click from ending the next one too."
+    )
 
 
 class Note(_Logged):
@@ -141,9 +147,11 @@ class DeviceJoined(_Logged):
 
     kind: Literal["device_joined"] = "device_joined"
     given: Given
-    device: str = Field(description="The kind of browser and system.")
-    time_ms: Milliseconds = Field(0, description="How long the trial had been in view.")
-    lift_ms: Milliseconds | None = Field(None, description="When a ball still held was lifted.")
+    device: str = Field(description="This names the kind of browser and system.")
+    time_ms: Milliseconds = Field(0, description="This is how long the trial had been in view.")
+    lift_ms: Milliseconds | None = Field(
+        None, description="This is when the ball was lifted, if one is still held."
+    )
 
 
 class TrialStarted(_Logged):
@@ -175,7 +183,7 @@ class TrialEnded(_Logged):
     number: int
     ending: Ending
     time_ms: int | None = Field(
-        None, description="How long the trial had been in view, if the examiner ended it."
+        None, description="This is how long the trial had been in view, if the examiner ended it."
     )
 
 

@@ -1,4 +1,4 @@
-"""What a posterior says of one person, in the words of the result."""
+"""The parts of a result that come from one person's posterior, and its validity flags."""
 
 from collections.abc import Sequence
 from itertools import pairwise
@@ -20,7 +20,7 @@ def estimate_of(protocol: Protocol, posterior: Posterior, person: int = 0) -> Es
 
 
 def median_move_ms(trials: Sequence[TrialRecord]) -> float | None:
-    """The median time from a trial's start, or from one move, to the next move, if recorded."""
+    """Return the median time from a trial's start or a move to the next move, if recorded."""
     taken = [
         ended - began
         for trial in trials
@@ -31,7 +31,7 @@ def median_move_ms(trials: Sequence[TrialRecord]) -> float | None:
 
 
 def flags_of(protocol: Protocol, tried: Sequence[TrialRecord], summary: Summary) -> list[Flag]:
-    """The model's own flags, and those on how many trials it used and how fast they were."""
+    """Return the model's flags, and those about how many trials it used and how fast they were."""
     at_chance = "chance_level" in summary.flags
     fastest = protocol.calibration and protocol.calibration.fastest_move_ms
     pace = median_move_ms(tried)

@@ -46,7 +46,7 @@ class Progress(BaseModel):
     events: int = 0
     time_ms: int = 0
     lift_ms: int | None = None
-    """The patient was holding a ball since then when they changed device."""
+    """This is when the patient lifted a ball that they still held on changing device."""
 
     # A replay sets fields at every event, and Pydantic's own way to set one is ten times slower.
     if not TYPE_CHECKING:

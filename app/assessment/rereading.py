@@ -22,7 +22,8 @@ class StoredResult(Result):
 
     flags: list[Flag | Literal["voided"]]  # type: ignore[assignment]
     new_reading: Result | None = Field(
-        default=None, description="The same moves under today's model. Use this where it is given."
+        default=None,
+        description="This is the result of the same moves under today's model. Use it if given.",
     )
 
 
@@ -31,12 +32,12 @@ def is_read_anew(protocol: Protocol) -> bool:
 
 
 def reader_of(protocol: Protocol) -> Protocol:
-    """The protocol that reads this one's tests: itself, or its rules with today's model."""
+    """Return the protocol that reads this one's tests: itself, or its rules with today's model."""
     return _with_todays_model(protocol.text) if is_read_anew(protocol) else protocol
 
 
 def reading_of(protocol: Protocol, events: Sequence[Event]) -> Result:
-    """The result that pages, reports, comparisons and exports lead with."""
+    """Return the result that pages, reports, comparisons and exports lead with."""
     result = result_of(reader_of(protocol), events)
     result.protocol.version, result.protocol.read_anew = protocol.version, is_read_anew(protocol)
     return result

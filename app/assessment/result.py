@@ -29,7 +29,7 @@ Flag = Literal[
 
 
 class MoveRecord(BaseModel):
-    board: Board = Field(description="The board after it.")
+    board: Board = Field(description="This is the board after the move.")
     from_peg: int | None = None
     to_peg: int | None = None
     time_ms: int | None = None
@@ -48,24 +48,36 @@ class TrialRecord(BaseModel):
     start: Board
     goal: Board
     minimum_moves: int
-    moves: list[MoveRecord] = Field(description="With put-backs and rule violations, in order.")
+    moves: list[MoveRecord] = Field(
+        description="The moves are in order, with put-backs and rule violations."
+    )
     ending: Ending | Literal["unsolved"] | None = Field(
-        description="Null while under way; `unsolved` where a file does not say why it ended."
+        description="The ending is null while the trial is under way, and `unsolved` where a "
+        "file does not say why it ended."
     )
     legal_moves: int
     solved: bool
     minimal: bool
-    first_error: int | None = Field(description="Index into `moves`.")
-    violations: int | None = Field(description="Null from a file that cannot show them.")
-    put_backs: int
-    planning_ms: int | None = Field(description="Until the first lift, or else the first drop.")
-    execution_ms: int | None = Field(description="From then until the last move.")
-    duration_ms: int | None = Field(
-        default=None, description="The time sat: from when the trial was shown until it ended."
+    first_error: int | None = Field(description="This is the first error's index in `moves`.")
+    violations: int | None = Field(
+        description="The count is null if it comes from a file that cannot show violations."
     )
-    gap_ms: int = Field(description="Time away, which no other time includes.")
-    hints: int = Field(description="How often the next move was shown, in training.")
-    replays: int = Field(default=0, description="How often a whole solution was asked for.")
+    put_backs: int
+    planning_ms: int | None = Field(
+        description="Planning lasts until the first lift, or else the first drop."
+    )
+    execution_ms: int | None = Field(
+        description="Execution lasts from the end of planning until the last move."
+    )
+    duration_ms: int | None = Field(
+        default=None,
+        description="This is the time sat, from when the trial was shown until it ended.",
+    )
+    gap_ms: int = Field(description="This is the time away, which no other time includes.")
+    hints: int = Field(description="This counts how often the next move was shown, in training.")
+    replays: int = Field(
+        default=0, description="This counts how often a whole solution was asked for."
+    )
 
     @property
     def stuck(self) -> bool:
@@ -83,34 +95,47 @@ class TrialRecord(BaseModel):
 
 
 class Classic(BaseModel):
-    """Over the first attempts of the test phase. Times are medians per trial."""
+    """The classic measures, over the test phase's first attempts. Times are medians per trial."""
 
     problems: int
     solved: int
     solved_in_minimum: int
-    excess_moves: int = Field(description="Beyond the minimum, in the solved trials.")
+    excess_moves: int = Field(
+        description="This counts the moves beyond the minimum in the solved trials."
+    )
     planning_ms: int | None
     execution_ms: int | None
-    rule_violations: int | None = Field(description="Null from a file that cannot show them.")
+    rule_violations: int | None = Field(
+        description="The count is null if it comes from a file that cannot show violations."
+    )
     later_rule_violations: int | None = Field(
-        default=None, description="In second and later attempts, if the protocol allows them."
+        default=None,
+        description="This counts the violations in second and later attempts, if there are any.",
     )
     put_backs: int
-    movement_ms: int | None = Field(description="For one copied move, if that phase was given.")
-    thinking_ms: int | None = Field(description="Each move's time beyond `movement_ms`, summed.")
+    movement_ms: int | None = Field(
+        description="This is the time for one copied move, if that phase was given."
+    )
+    thinking_ms: int | None = Field(
+        description="This is the sum of each move's time beyond `movement_ms`."
+    )
     points: int | None = Field(
-        description="Krikorian's score, if the protocol allows attempts and each one due was given."
+        description="This is Krikorian's score, if the protocol allows attempts and each one "
+        "due was given."
     )
     maximum_points: int | None
 
 
 class ProtocolStamp(BaseModel):
     name: str
-    version: str = Field(description="A digest of the protocol's content.")
-    scale: str | None = Field(description="Abilities compare only where this is the same.")
+    version: str = Field(description="The version is a digest of the protocol's text.")
+    scale: str | None = Field(
+        description="Two abilities can be compared only if their scale is the same."
+    )
     rules: str | None = Field(
         default=None,
-        description="How the problems were given. Tests under other rules are not compared.",
+        description="This says how the problems were given. Tests under other rules are not "
+        "compared.",
     )
     read_anew: bool = Field(
         default=False,
@@ -131,20 +156,27 @@ class Result(Estimate):
     visit: str | None = None
     protocol: ProtocolStamp
     superseded: bool = Field(
-        default=False, description="It comes from release 1.0.0's ability model."
+        default=False, description="The result comes from release 1.0.0's ability model."
     )
     inner_fringe: list[str]
     outer_fringe: list[str]
-    tried: list[str] = Field(description="The rest of `mastery` is inferred.")
+    tried: list[str] = Field(
+        description="These problems were tried. The rest of `mastery` is inferred."
+    )
     modal_probability: float | None
     entropy_bits: float | None
-    expected_mistakes: float = Field(description="Problems that the state has on the wrong side.")
+    expected_mistakes: float = Field(
+        description="The knowledge state is expected to be wrong about this many problems."
+    )
     log_likelihood: float
     success_by_moves: dict[int, float] = Field(
-        description="The expected share of minimal solutions, by the problems' minimum moves."
+        description="This is the expected share of minimal solutions, by the problems' "
+        "minimum moves."
     )
     planning: PlanningEvidence | None
-    profile: Profile | None = Field(default=None, description="Null without times.")
+    profile: Profile | None = Field(
+        default=None, description="The profile is null if the moves have no times."
+    )
     flags: list[Flag]
     ended_by: StopRule | Literal["examiner"] | None
     classic: Classic
@@ -153,7 +185,7 @@ class Result(Estimate):
     @computed_field  # type: ignore[prop-decorator]
     @property
     def measured(self) -> bool:
-        """Until a problem has been played to its end, the figures are little but the prior."""
+        """Tell whether a problem was played to its end. Until then the figures are mostly prior."""
         return any(
             trial.problem in self.tried and trial.phase == "test" and trial.gives_evidence
             for trial in self.trials

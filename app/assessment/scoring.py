@@ -19,7 +19,7 @@ _BATCH = 256
 
 
 def tried(protocol: Protocol, trials: Sequence[TrialRecord]) -> list[TrialRecord]:
-    """The trials that the model uses."""
+    """Return the trials that the model uses."""
     return [t for t in first_attempts(trials) if t.gives_evidence and _in_domain(protocol, t)]
 
 
@@ -45,12 +45,12 @@ def score(protocol: Protocol, people: Sequence[Sequence[TrialRecord]]) -> list[R
 
 
 def current_estimate(protocol: Protocol, events: Sequence[Event]) -> Estimate:
-    """Current to the last move, and quicker than the whole result."""
+    """Return the estimate as of the last move. This is quicker than the whole result."""
     return estimate_of(protocol, posterior_of(protocol, [trials_of(events)]))
 
 
 def result_of(protocol: Protocol, events: Sequence[Event]) -> Result:
-    """Current to the last move. What arrives after the end changes nothing."""
+    """Return the result as of the last move. Events that arrive after the end change nothing."""
     log = replay(events)
     result = score(protocol, [log.trials])[0]
     result.ended_by = log.ended_by

@@ -22,17 +22,20 @@ class History(NamedTuple):
     """The test phase so far, for a batch of people."""
 
     asked: Indices
-    """[people, steps]: indices into the domain, or -1 where a replay had none left to ask."""
+    """These are the problems asked, as [people, steps].
+
+    Each is an index into the domain, or -1 where a replay had none left to ask.
+    """
     answered: Indices
-    """[people]: how many trials gave evidence."""
+    """This counts each person's trials that gave evidence."""
     failures: Indices
-    """[people]: how many of the latest trials in a row were not solved in the fewest moves."""
+    """This counts each person's latest trials in a row that were not solved in the fewest moves."""
     stuck: Bools
-    """[people]: the last trial was given up."""
+    """This says of each person whether their last trial was given up."""
 
 
 def precise_enough(stop: StopRules, posterior: Posterior) -> Bools:
-    """[people]: one of the protocol's rules on precision is met."""
+    """Tell for each person whether one of the protocol's rules on precision is met."""
     met = posterior.meets(stop)
     if stop.expected_mistakes is not None:
         met = met | (posterior.expected_mistakes <= stop.expected_mistakes)
@@ -72,7 +75,7 @@ def fixed_order(protocol: Protocol) -> list[Problem]:
 
 
 def choices(protocol: Protocol, posterior: Posterior, history: History, allowed: Bools) -> Bools:
-    """[people, problems]: the equally good next problems, among those `allowed`."""
+    """Mark the equally good next problems among those `allowed`, as [people, problems]."""
     if protocol.select == "fixed":
         problem = protocol.space.canonical(fixed_order(protocol)[history.asked.shape[1]])
         return np.broadcast_to(protocol.domain.marked([str(problem)]), allowed.shape)
@@ -124,7 +127,7 @@ def next_problem(
     if rule := ending(protocol, posterior, history)[0]:
         return rule
     if protocol.select == "fixed":
-        return fixed_order(protocol)[len(given)]  # In its own colours.
+        return fixed_order(protocol)[len(given)]  # It keeps the colours that are listed.
     unasked = ~domain.marked(trial.problem for trial in given)
     unseen = unasked & ~domain.marked(avoid)
     best = choices(protocol, posterior, history, (unseen if unseen.any() else unasked)[None])

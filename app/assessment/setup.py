@@ -9,7 +9,7 @@ class TrainingPlan(BaseModel):
     model_config = ConfigDict(frozen=True)
 
     minutes: int | None = None
-    """Without them, the run has a fixed number of exercises."""
+    """A run lasts this long. If it is None, the run has a fixed number of exercises."""
     level: int | None = None
     """The first exercises need this many moves. Without it, they come from the outer fringe."""
     keep_level: bool = False

@@ -23,18 +23,25 @@ class TrialView(BaseModel):
     board: Board
     phase: Phase
     attempt: int
-    attempts: int = Field(description="How many the test phase allows at each problem.")
-    moves: int = Field(description="Legal moves made so far.")
-    time_ms: int = Field(description="The time of this trial's latest event.")
-    lift_ms: int | None = Field(description="When a ball was lifted on the device before this one.")
-    give_up_after_ms: int | None = Field(description="From then on the screen offers to give up.")
+    attempts: int = Field(description="The test phase allows this many attempts at each problem.")
+    moves: int = Field(description="This counts the legal moves made so far.")
+    time_ms: int = Field(description="This is the time of the trial's latest event.")
+    lift_ms: int | None = Field(
+        description="This is when a ball was lifted on the device before this one."
+    )
+    give_up_after_ms: int | None = Field(
+        description="From this time on, the screen offers to give up."
+    )
     time_limit_ms: int | None = Field(description="At this time the device sends `time_up`.")
     move_limit: int | None = Field(description="The trial ends after this many legal moves.")
     ends_at_error: bool = Field(description="The trial ends at a move not in `best_moves`.")
-    target_moves: int | None = Field(description="The minimum, if the protocol tells the patient.")
+    target_moves: int | None = Field(
+        description="The minimum is given only if the protocol tells the patient."
+    )
     best_moves: dict[Board, list[Pegs]] | None = Field(
-        description="Moves that come closer to the goal, given only where the device needs them "
-        "without the network: to end a trial at its first error, and for hints in training."
+        description="These moves come closer to the goal. They are given only where the "
+        "device needs them without the network: to end a trial at its first "
+        "error, and for hints in training."
     )
 
 
@@ -47,10 +54,12 @@ class View(BaseModel):
     trial: TrialView | None
     paused: bool
     feedback: Feedback | None = Field(
-        description="What to say of the trial before this one; `neutral` gives nothing away."
+        description="This is the feedback on the trial before. `neutral` gives nothing away."
     )
-    rules_broken: list[Violation] = Field(description="The patient has been reminded of these.")
-    version: int = Field(description="The length of the log. It grows with every change.")
+    rules_broken: list[Violation] = Field(
+        description="The patient has been reminded of these rules."
+    )
+    version: int = Field(description="This is the length of the log. It grows with every change.")
 
 
 def view_of(id: str, protocol: Protocol, progress: Progress) -> View:

@@ -1,4 +1,4 @@
-"""`towerpath calibrate`."""
+"""The command `towerpath calibrate`, which fits a protocol to trails files."""
 
 from contextlib import suppress
 from pathlib import Path
@@ -87,7 +87,7 @@ def calibrate(
 
 
 def _mention_unused_columns(files: list[Path]) -> None:
-    """Someone who brings ages may believe that the fit adjusts for them."""
+    """Name the columns that the fit ignores, lest someone believe that it adjusts for age."""
     from app.research.trails import own
     from app.sheets.reading import UnclearColumns, column_name, read_sheet
 

@@ -1,4 +1,4 @@
-"""`towerpath demo`."""
+"""The command `towerpath demo`, which serves a throwaway clinic."""
 
 import secrets
 import signal

@@ -37,7 +37,7 @@ def format_of(path: Path, semicolon: bool) -> "Format":
 
 
 def save(pieces: Iterable[bytes], path: Path) -> None:
-    """The file appears whole or not at all, and only its owner can read it."""
+    """Write a file that appears whole or not at all, and that only its owner can read."""
     with tempfile.TemporaryDirectory(dir=path.parent) as folder:
         draft = Path(folder, path.name)
         create_private(draft)

@@ -23,7 +23,7 @@ other_samples = click.option(
 )
 out_file = click.option(
     "--out",
-    # Opened at the first write, so that a refusal leaves an existing file alone.
+    # The file is opened at the first write, so that a refusal leaves an existing one alone.
     type=click.File("w", encoding="utf-8", lazy=True),
     default="-",
     help="[default: standard output]",
@@ -31,7 +31,7 @@ out_file = click.option(
 
 
 def refuse_overwriting_inputs(out: object, *inputs: object) -> None:
-    """Each is a path, or a name that may be none."""
+    """Refuse an output that is one of the inputs. An input that names no file is ignored."""
     target = Path(str(out))
     for path in (Path(str(each)) for each in inputs):
         if target.is_file() and path.is_file() and target.samefile(path):
@@ -39,7 +39,7 @@ def refuse_overwriting_inputs(out: object, *inputs: object) -> None:
 
 
 def sheet_bytes(path: Path) -> bytes:
-    """Of a file past the limit, only enough to be refused."""
+    """Read a file. If it is past the size limit, read only enough for it to be refused."""
     from app.sheets.reading import MAX_BYTES
 
     with path.open("rb") as file:
@@ -59,7 +59,7 @@ def read_samples(files: Iterable[Path], protocol: "Protocol") -> "dict[str, Iter
 
 
 def read_others(files: Iterable[Path], protocol: "Protocol") -> "dict[str, Iterator[Visit]]":
-    """Return the samples that stand apart, and so may use the same codes for other people."""
+    """Read samples outside the reference. Each may use the same codes for different people."""
     samples: dict[str, Iterator[Visit]] = {}
     for path in files:
         if path.name in samples:

@@ -1,4 +1,4 @@
-"""`towerpath recalibrate`."""
+"""The command `towerpath recalibrate`, which fits a protocol to a clinic's stored assessments."""
 
 import click
 

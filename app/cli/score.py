@@ -1,4 +1,4 @@
-"""`towerpath score`."""
+"""The command `towerpath score`, which turns a file of trails into results."""
 
 import sys
 from collections.abc import Iterable

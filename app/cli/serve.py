@@ -1,4 +1,4 @@
-"""`towerpath serve`."""
+"""The command `towerpath serve`, which starts the server."""
 
 from pathlib import Path
 

@@ -56,7 +56,7 @@ if sys.platform == "win32":
 else:
 
     def _save(folder: Path, command: list[str]) -> Path:
-        """A desktop runs such a script in a terminal when it is double-clicked."""
+        """Write the shortcut as a script, which a desktop runs in a terminal on a double click."""
         file = folder / ("Towerpath.command" if sys.platform == "darwin" else "Towerpath.sh")
         file.write_text(f"#!/bin/sh\nexec {shlex.join(command)}\n", encoding="utf-8")
         file.chmod(0o755)

@@ -1,4 +1,4 @@
-"""Accounts and API tokens."""
+"""The commands that manage accounts and API tokens."""
 
 import sys
 from collections.abc import Iterator
@@ -21,7 +21,7 @@ _clinic = click.option(
 
 @contextmanager
 def database(create: bool = False) -> Iterator["Database"]:
-    """Open the store. A mistyped folder must not become a new one unless that is the aim."""
+    """Open the database. It is made only with `create`, so a mistyped folder makes no new one."""
     from app import settings
     from app.clinic.store.database import Database
 

@@ -1,4 +1,4 @@
-"""`towerpath validate`."""
+"""The command `towerpath validate`, which measures how well a protocol's model holds."""
 
 from pathlib import Path
 

@@ -16,21 +16,24 @@ _FEW_PEOPLE = 8
 
 
 class ForestSums(NamedTuple):
-    """What the upward pass leaves. The last two axes of each array are people and priors."""
+    """The sums that the upward pass leaves.
+
+    The last two axes of each array are people and priors.
+    """
 
     log_total: Floats
-    """The log of the evidence's weight, averaged over all states."""
+    """This is the log of the evidence's weight, averaged over all states."""
     problems: Indices
-    """The problems whose chances the evidence changes."""
+    """These are the problems whose chances the evidence changes."""
     knowing: Floats
-    """For each of those, the chance of knowing it when its parent is known."""
+    """For each of `problems`, this is the chance of knowing it when its parent is known."""
 
 
 class KnowledgeForest:
     """Several priors at once, in each of which a problem can be known only if its parent is."""
 
     def __init__(self, parent: Indices, depth: Indices, knowing: Floats) -> None:
-        """`depth` counts from 1, where `parent` is -1. `knowing` is [problems, priors]."""
+        """A root has `depth` 1 and `parent` -1. `knowing` has the shape [problems, priors]."""
         self.parent = parent
         self._depth = depth
         self._levels = [np.flatnonzero(depth == level) for level in np.unique(depth)]
@@ -44,12 +47,18 @@ class KnowledgeForest:
             rests_on[level] |= rests_on[parent[level]]
         self._rests_on = np.ascontiguousarray(rests_on[:, self._longest_first])
         self.prior = self._handed_down(knowing.copy())
-        """[problems, priors]: the chance that each problem is known, before any evidence."""
+        """This is the chance that each problem is known, before any evidence, as [problems,
+        priors].
+        """
 
     def sum_up(
         self, people: int, person: Indices, problem: Indices, log_ratio: Floats
     ) -> ForestSums:
-        """Each row of `log_ratio` favours that one person knows one problem, under each prior."""
+        """Pass the evidence up from the leaves to the roots.
+
+        Each row of `log_ratio` says how much the evidence favours that one `person` knows one
+        `problem`, under each prior.
+        """
         active = self._longest_first[self._rests_on[problem].any(axis=0)]
         # The extra last row collects what the roots send.
         place = np.full(len(self.parent) + 1, len(active))
@@ -67,7 +76,10 @@ class KnowledgeForest:
         return ForestSums(logs[-1], active, logs[:-1])
 
     def mastery(self, sums: ForestSums, weights: Floats) -> Floats:
-        """[people, problems]: the chance of knowing each, with `weights` as [people, priors]."""
+        """Return the chance of knowing each problem, as [people, problems].
+
+        `weights` has the shape [people, priors].
+        """
         if len(weights) > _FEW_PEOPLE:
             return np.minimum(self._mastery_of_many(sums, weights), 1)
         known = np.repeat(self._knowing[:, None], len(weights), axis=1)
@@ -76,7 +88,7 @@ class KnowledgeForest:
         return np.minimum(mastery, 1)
 
     def sample(self, rng: np.random.Generator) -> Bools:
-        """[priors, problems]: one state drawn from each prior."""
+        """Draw one state from each prior, as [priors, problems]."""
         drawn = (rng.random(self._knowing.shape) < self._knowing).astype(np.float64)
         return self._handed_down(drawn).T > 0
 
@@ -87,7 +99,10 @@ class KnowledgeForest:
         return chances
 
     def _mastery_of_many(self, sums: ForestSums, weights: Floats) -> Floats:
-        """Go depth first, which needs one table for each depth, so that they stay in the cache."""
+        """Compute mastery depth first.
+
+        That needs only one table for each depth, so the tables stay in the processor's cache.
+        """
         knowing = dict(enumerate(self._knowing))
         knowing.update(zip(sums.problems.tolist(), sums.knowing, strict=True))
         tables = [weights, *np.empty((len(self._levels), *weights.shape))]

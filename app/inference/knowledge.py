@@ -27,7 +27,10 @@ class KnowledgeSpace:
         self.starts = tuple(starts)
         self.index = {start: number for number, start in enumerate(starts)}
         self.needs = self._needs()
-        """For each problem, the bit mask of those of which one must be known first, or 0."""
+        """For each problem, this is a bit mask of the problems of which one must be known first.
+
+        It is 0 if none is needed.
+        """
 
     def graph(self, features: Sequence[Feature] = ()) -> FactorGraph:
         constraints = [Constraint(*pair) for pair in enumerate(self.needs) if pair[1]]
@@ -65,7 +68,8 @@ class KnowledgeSpace:
         return (self.index[board] for board in self.goal_space.distance if board in self.index)
 
     def _needs(self) -> list[int]:
-        # The first problems met on the paths from each board; 0 if some path meets none.
+        # `ahead` holds the first problems met on the paths from each board, or 0 if some path meets
+        # none.
         ahead: dict[Board, int] = {}
         for board, closer in self.goal_space.closer.items():
             met = [1 << self.index[to] if to in self.index else ahead[to] for to in closer]
@@ -97,12 +101,12 @@ class Domain:
         inner, outer = zip(*parts, strict=True)
         return np.concatenate(inner), np.concatenate(outer)
 
-    def solutions(self, each: int | None = None) -> list[Trail] | None:
-        """Return each problem's solution paths, or `each` of them, or None if too many."""
+    def solutions(self, per_problem: int | None = None) -> list[Trail] | None:
+        """Return the problems' solution paths, at most `per_problem` each, or None if too many."""
         every_path = (
             Trail(goal, path)
             for start, goal in self.problems
-            for path in islice(self.space.toward(goal).solution_paths(start), each)
+            for path in islice(self.space.toward(goal).solution_paths(start), per_problem)
         )
         paths = list(islice(every_path, MOST_PATHS + 1))
         return paths if len(paths) <= MOST_PATHS else None

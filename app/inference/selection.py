@@ -8,19 +8,19 @@ _TIE = 1e-9
 
 
 def best_of(merit: Floats, allowed: Bools) -> Bools:
-    """[people, problems]: the allowed problems that are equally the best."""
+    """Return the allowed problems that are equally the best, as [people, problems]."""
     merit = np.where(allowed, merit, -np.inf)
     best: Bools = allowed & (merit >= merit.max(axis=1, keepdims=True) - _TIE)
     return best
 
 
 def half_split_merit(mastery: Floats) -> Floats:
-    """Eq. 1: the best problems are those that are most nearly as likely to be known as not."""
+    """Return the merit of Eq. 1, which is highest where a problem's mastery is nearest a half."""
     merit: Floats = -np.abs(2 * mastery - 1)
     return merit
 
 
 def one_of(choices: Bools, rng: np.random.Generator) -> Indices:
-    """[people]: one of each person's choices, at random."""
+    """Pick one of each person's choices at random, and return the problems as [people]."""
     chosen: Indices = (choices + rng.random(choices.shape)).argmax(axis=1)
     return chosen

@@ -41,7 +41,7 @@ def departures(space: ProblemSpace, trail: Trail) -> Iterator[BoardDeparture]:
 
 
 def random_failure(space: ProblemSpace, goal: Board, board: Board) -> float:
-    """The chance that a legal move made at random is an error."""
+    """Return the chance that a legal move made at random is an error."""
     return 1 - len(space.toward(goal).closer[board]) / len(space.successors[board])
 
 
@@ -67,18 +67,18 @@ class ErrorCount(NamedTuple):
         return total
 
     def fits_better_than(self, log_likelihood: float) -> bool:
-        """Whether errors that ignore difficulty explain the moves far better than a model."""
+        """Tell whether errors that ignore difficulty explain the moves far better than a model."""
         logs = self.log_likelihood(_RATIOS)
         return bool(np.logaddexp.reduce(logs) - log(len(logs)) - log_likelihood >= STRONG_EVIDENCE)
 
     @property
     def within_luck(self) -> bool:
-        """Whether a random mover might have made as few errors."""
+        """Tell whether a random mover might have made as few errors."""
         chances = np.array(self.wrong + self.right)
         return bool(chances.sum() - len(self.wrong) <= _LUCK * np.sqrt(chances @ (1 - chances)))
 
     @property
     def at_chance(self) -> bool:
-        """Whether the moves are within luck, and far more like random than half as wrong."""
+        """Tell whether the moves are within luck, and far more like random than half as wrong."""
         at_random, halfway = self.log_likelihood([1, 0.5])
         return at_random - halfway >= STRONG_EVIDENCE and self.within_luck

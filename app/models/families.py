@@ -13,7 +13,7 @@ FAMILIES: dict[str, type[Parameters]] = {
     "uniform": UniformParameters,
     "ability": AbilityParameters,
 }
-"""The family that a calibration fits, by the name of its prior."""
+"""This is the family that a calibration fits, by the name of its prior."""
 
 
 def _family_of(model: Any) -> Any:

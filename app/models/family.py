@@ -25,7 +25,7 @@ from app.puzzles.space import ProblemSpace, Trail
 MIN_PEOPLE = 25
 
 Trails = Sequence[Sequence[Trail]]
-"""Each person's trails, in order: canonical, and of problems in the domain."""
+"""These are each person's trails in order. They are canonical, and of problems in the domain."""
 Progress = Callable[[], object] | None
 
 # People are read this many at a time, so that memory does not grow with their number.
@@ -55,7 +55,7 @@ class Answers(NamedTuple):
 
     trails: Sequence[Trail]
     which: Indices
-    """[people]: an index into `trails`, or -1 for someone who was not asked."""
+    """This is each person's index into `trails`, or -1 for someone who was not asked."""
 
 
 class Abilities(NamedTuple):
@@ -71,7 +71,7 @@ class SimulatedPeople(ABC):
     """Simulated people, whose true states are known."""
 
     states: Bools
-    """[people, problems]."""
+    """These are the true knowledge states, as [people, problems]."""
     ability: Floats | None = None
 
     @abstractmethod
@@ -87,62 +87,64 @@ class Posterior(ABC):
 
     @abstractmethod
     def after(self, answers: Answers) -> "Posterior":
-        """The posterior once these trails have been seen too."""
+        """Return the posterior once these trails have been seen too."""
 
     @cached_property
     @abstractmethod
     def log_likelihood(self) -> Floats:
-        """[people]: the log probability of the moves that the model used."""
+        """Return the log probability of the moves that the model used, as [people]."""
 
     @cached_property
     @abstractmethod
     def mastery(self) -> Floats:
-        """[people, problems]: the probability that a problem is in the knowledge state."""
+        """Return the chance that a problem is in the knowledge state, as [people, problems]."""
 
     @cached_property
     @abstractmethod
     def knowledge_state(self) -> Bools:
-        """[people, problems]: the estimated state, which is always a valid one."""
+        """Return the estimated state, which is always a valid one, as [people, problems]."""
 
     @cached_property
     @abstractmethod
     def success(self) -> Floats | None:
-        """[people, problems]: the chance of a minimal solution, if it can be computed."""
+        """Return the chance of a minimal solution as [people, problems], if it can be computed."""
 
     @abstractmethod
     def summary(self, person: int, trails: Sequence[Trail]) -> Summary:
-        """The flags and figures of one person's result. `trails` are that person's."""
+        """Return the flags and figures of one person's result. `trails` are that person's."""
 
     @cached_property
     def expected_mistakes(self) -> Floats:
-        """[people]: the expected Hamming distance from `knowledge_state` to the true state."""
+        """Return the expected Hamming distance from `knowledge_state` to the true state, as
+        [people].
+        """
         mistakes: Floats = np.abs(self.knowledge_state - self.mastery).sum(axis=1)
         return mistakes
 
     @cached_property
     def entropy_bits(self) -> Floats | None:
-        """[people]: the entropy of the knowledge state, if the family reports it."""
+        """Return the entropy of the knowledge state, if the family reports it, as [people]."""
         return None
 
     @cached_property
     def abilities(self) -> Abilities | None:
-        """Everyone's ability, if the family has such a scale."""
+        """Return everyone's ability, if the family has such a scale."""
         return None
 
     def ability_of(self, person: int) -> Ability | None:
-        """One person's ability as the result gives it, if the family has such a scale."""
+        """Return one person's ability as the result gives it, if the family has such a scale."""
         return None
 
     def merit(self, select: str) -> Floats:
-        """[people, problems]: how good each problem is to ask next, by one of `selections`."""
+        """Return how good each problem is to ask next by `select`, as [people, problems]."""
         return half_split_merit(self.mastery)
 
     @abstractmethod
     def meets(self, stop: StopRules) -> Bools:
-        """[people]: whether one of the family's own rules on precision is met."""
+        """Tell for each person whether one of the family's own rules on precision is met."""
 
     def cannot_go_on(self, person: int) -> bool:
-        """Whether more problems would only distress this person, for `discontinue_after`."""
+        """Tell whether more problems would only distress this person (see `discontinue_after`)."""
         return False
 
 
@@ -152,7 +154,7 @@ class Model(ABC):
 
     @abstractmethod
     def posterior(self, people: Trails) -> Posterior:
-        """What these trails say about the people who made them."""
+        """Return what these trails say about the people who made them."""
 
     @abstractmethod
     def people(
@@ -162,11 +164,11 @@ class Model(ABC):
         planning: Planning | None = None,
         ability: Floats | None = None,
     ) -> SimulatedPeople:
-        """People drawn from the prior. They plan as the model assumes unless told otherwise."""
+        """Draw people from the prior. They plan as the model assumes unless told otherwise."""
 
     @abstractmethod
     def log_evidence(self, people: Trails) -> float:
-        """The log probability of everyone's trails, with each move taken as an error or not."""
+        """Return the log probability of which moves are errors, over everyone's trails."""
 
 
 class FitRequest(NamedTuple):
@@ -179,52 +181,54 @@ class FitRequest(NamedTuple):
     references: int = 1
     """So many samples, from the first, make up the reference together."""
     earlier: "Parameters | None" = None
-    """Parameters to shrink towards. A family ignores those of another family."""
+    """The fit shrinks towards these parameters, unless they are of another family."""
     progress: Progress = None
 
 
 class Fit(NamedTuple):
     parameters: "Parameters"
     populations: Sequence[tuple[float, float]] = ()
-    """Each sample's mean ability and standard deviation, if the family has such a scale."""
+    """These are each sample's mean ability and standard deviation, if the family has an ability."""
     sample_spread: float | None = None
-    """How far the mean of a sample like the reference's may lie from it, on that scale."""
+    """This is how far the mean of a sample like the reference's may lie from it, on that scale."""
 
 
 class Parameters(Part, ABC):
     """The `model` of a protocol."""
 
     selections: ClassVar[tuple[str, ...]] = ("half-split",)
-    """The adaptive ways of choosing a problem that the family has, its usual one first."""
+    """These are the adaptive ways of choosing a problem that the family has, its usual one first.
+    """
     plannings: ClassVar[tuple[Planning, ...]] = get_args(Planning)
-    """The planning assumptions under which the family can be fitted."""
+    """These are the planning assumptions under which the family can be fitted."""
     own_stop_rules: ClassVar[tuple[str, ...]] = ()
-    """The fields of `StopRules` that only some families understand, and this one does."""
+    """These are the fields of `StopRules` that only some families understand, and this one does."""
     compared_stop_rules: ClassVar[tuple[StopRules, ...]] = ()
-    """The rules that a simulation sets beside the protocol's own."""
+    """These are the rules that a simulation sets beside the protocol's own."""
     superseded: ClassVar[bool] = False
-    """Whether results under this family are read again with the default protocol's model."""
+    """This says whether results under this family are read again with the default protocol's model.
+    """
 
     planning: Planning
     prior: str
 
     @abstractmethod
     def build(self, domain: Domain, reach: Reach) -> Model:
-        """The model. Building it checks the parameters against the problems."""
+        """Build the model, which checks the parameters against the problems."""
 
     @classmethod
     @abstractmethod
     def fit(cls, request: FitRequest) -> Fit:
-        """Parameters of this family, fitted to recorded trails."""
+        """Fit parameters of this family to recorded trails."""
 
     def scale_identity(self) -> str | None:
-        """What two abilities must share to be compared, if the family has such a scale."""
+        """Return what two abilities must share to be compared, if the family has such a scale."""
         return None
 
     def under_each_procedure(self) -> dict[Planning, Self]:
-        """The same parameters under every planning assumption that a simulation compares."""
+        """Return the same parameters under every planning assumption that a simulation compares."""
         return {self.planning: self}
 
     def drawn(self, domain: Domain, error: float, rng: np.random.Generator) -> Self:
-        """Parameters drawn at random at this error level, as in the paper's simulation."""
+        """Draw parameters at random at this error level, as in the paper's simulation."""
         raise InvalidInput("an error level needs the uniform prior")

@@ -15,12 +15,12 @@ MOST_ROUNDS = 120
 _FIRST_ROUNDS = 12
 # A round that gains less than this share of the objective changes no prediction that matters.
 _TOLERANCE = 2e-6
-# How far, in logits, one coefficient is expected to differ between two calibrations.
+# One coefficient is expected to differ by this many logits between two calibrations.
 _DRIFT = 0.2
 
 Values = Mapping[str, Floats]
 Effect = tuple[Hashable, float, float]
-"""A coefficient's name, what it is multiplied by, and its prior standard deviation."""
+"""An effect is a coefficient's name, its multiplier, and its prior standard deviation."""
 
 
 @dataclass(frozen=True)
@@ -31,7 +31,7 @@ class PenalisedTerm:
     design: sparse.csr_array
     deviation: Floats
     curvature: Floats
-    """The log likelihood's rough curvature in each value, which only makes the search quicker."""
+    """This is the log likelihood's rough curvature in each value. It only speeds the search."""
 
     @classmethod
     def free(

@@ -27,15 +27,15 @@ class StopRules(Part):
     """The test ends when one of the rules given is met, or when no problem is left."""
 
     modal_probability: Annotated[float, Field(gt=0, le=1)] | None = None
-    """The paper's rule: one state is more probable than this."""
+    """The test ends when one state is more probable than this, which is the paper's rule."""
     single_mode: bool = False
-    """The paper's suggested rule: one state is more probable than every other."""
+    """The test ends when one state is more probable than every other, as the paper suggests."""
     expected_mistakes: Annotated[float, Field(gt=0)] | None = None
     """The knowledge state is expected to be wrong about no more problems than this."""
     standard_error: Annotated[float, Field(gt=0)] | None = None
     """The ability's standard error is no more than this."""
     min_problems: Annotated[int, Field(ge=1, le=MAX_PROBLEMS)] = 1
-    """No rule on precision applies before this many."""
+    """No rule on precision applies before this many problems."""
     max_problems: Annotated[int, Field(ge=1, le=MAX_PROBLEMS)] | None = None
     discontinue_after: Annotated[int, Field(ge=1, le=MAX_PROBLEMS)] | None = None
     """From this many problems on, end the test of someone who is at chance level, with the
@@ -43,5 +43,5 @@ class StopRules(Part):
 
 
 def digest(text: str) -> str:
-    """A short name for a text, which changes whenever the text does."""
+    """Return a short name for a text, which changes whenever the text does."""
     return hashlib.sha256(text.encode()).hexdigest()[:16]

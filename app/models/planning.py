@@ -32,10 +32,10 @@ class PlanningConditions:
                         number = len(self._index) + len(self._pairs)
                         self._pairs[start, self._index[board]] = number
         self.features = [Feature(1 << start | 1 << board) for start, board in self._pairs]
-        """The features that the graph needs after its variables."""
+        """These are the features that the graph needs after its variables."""
 
     def of(self, start: Board, board: Board) -> int | None:
-        """The feature, or None if every board that it needs is outside the domain, and so known."""
+        """Return the move's feature, or None if every board that it needs is outside the domain."""
         needed = must_know(self._planning, start, board)
         inside = tuple(self._index[each] for each in needed if each in self._index)
         return self._pairs.get(inside, inside[0]) if inside else None

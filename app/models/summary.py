@@ -11,16 +11,19 @@ ModelFlag = Literal["chance_level", "poor_fit", "outside_reference_range"]
 
 
 class Ability(BaseModel):
-    """In standard deviations of the reference sample, with a 90% interval."""
+    """A planning ability in standard deviations of the reference sample, with a 90% interval."""
 
     estimate: float
     low: float
     high: float
     standard_error: float = Field(
-        description="For a statement of change. The interval also allows for how samples differ."
+        description="A statement of change uses this error. The interval also allows for how "
+        "samples differ."
     )
-    reference_low: float = Field(description="The lowest ability in the reference sample.")
-    reference_high: float = Field(description="The highest.")
+    reference_low: float = Field(description="This is the lowest ability in the reference sample.")
+    reference_high: float = Field(
+        description="This is the highest ability in the reference sample."
+    )
 
 
 class StandardScore(BaseModel):
@@ -35,15 +38,19 @@ class StandardScore(BaseModel):
 
 
 class Profile(BaseModel):
-    """Times, adjusted for the problems that were given. Higher is slower."""
+    """The person's times, adjusted for the problems that were given. Higher is slower."""
 
     planning_time: StandardScore | None
     move_time: StandardScore | None
 
 
 class PlanningEvidence(BaseModel):
-    probabilities: dict[str, float] = Field(description="Of each assumption, from equal odds.")
-    style: str | None = Field(description="Named only where the evidence is clear.")
+    probabilities: dict[str, float] = Field(
+        description="This is the probability of each planning assumption, from equal odds."
+    )
+    style: str | None = Field(
+        description="An assumption is named only where the evidence for it is clear."
+    )
 
 
 class Summary(NamedTuple):

@@ -14,6 +14,9 @@ def readable_text(protocol: Protocol) -> str:
 
 
 def versions_of(protocol: Protocol) -> set[str]:
-    """A server stores a file with its defaults spelt out, which release 1.0.0 put on one line."""
+    """Return every version that this protocol's file may have been stored under.
+
+    A server stores a file with its defaults spelt out, and release 1.0.0 stored it on one line.
+    """
     texts = {protocol.text, protocol.spelt_out()}
     return set(map(digest, texts | {to_json(from_json(text)).decode() for text in texts}))

@@ -14,7 +14,7 @@ SHIPPED = Path(__file__).parent / "shipped"
 
 
 def shipped_names() -> list[str]:
-    """The default first, and the paper's, which are for research, last."""
+    """Return the shipped protocols' names: the default first, and the paper's last."""
     names = (file.stem for file in SHIPPED.glob("*.json"))
     return sorted(names, key=lambda name: (name != DEFAULT, name.startswith("paper"), name))
 
@@ -27,7 +27,7 @@ def shipped(name: str) -> Protocol:
 
 
 def parse(data: str | bytes, build: bool = True) -> Protocol:
-    """Read a protocol. One that was checked whole before need not `build` its model now."""
+    """Read a protocol's text. If it was checked whole before, `build=False` defers its model."""
     if len(data) > MAX_PROTOCOL_BYTES:
         raise TooLarge(f"a protocol may have at most {MAX_PROTOCOL_BYTES:,} bytes")
     # Some Windows editors put a byte order mark first. Neither that nor their line ends
@@ -42,7 +42,10 @@ def parse(data: str | bytes, build: bool = True) -> Protocol:
 
 
 def load(name_or_file: str | Path) -> Protocol:
-    """For commands and scripts. A server must not read a path that a caller names."""
+    """Load a shipped protocol by its name, or a file by its path.
+
+    This is for commands and scripts. A server must not read a path that a caller names.
+    """
     if name_or_file in shipped_names():
         return shipped(str(name_or_file))
     if not Path(name_or_file).is_file():

@@ -20,22 +20,22 @@ class Graph(Part):
     """Any finite problem space."""
 
     moves: Annotated[tuple[tuple[BoardName, BoardName], ...], Field(max_length=MAX_MOVES)]
-    """Pairs of states. A move that can be undone is listed both ways."""
+    """Each move is a pair of states. A move that can be undone is listed both ways."""
 
 
 class Pacing(Part):
-    """Limits on selection by information. Each gives way when no problem is left within it."""
+    """Limits on selection by information. A limit is ignored when no problem is left within it."""
 
     fewest_moves: Count = 1
     most_moves: Count | None = None
     first_moves: Count | None = None
-    """The first problem has at most this many."""
+    """The first problem needs at most this many moves."""
     largest_step: Count | None = None
-    """In moves, from one problem to the next."""
+    """One problem and the next differ in their minimum moves by at most this much."""
     ease_after: Count | None = None
     """After so many failures in a row, or one trial given up, the next problem is shorter."""
     goal_gap: Annotated[int, Field(ge=0, le=MAX_PROBLEMS)] = 0
-    """So many problems lie between two with the same goal."""
+    """At least this many problems lie between two with the same goal."""
 
 
 class Sample(Part):
@@ -44,46 +44,53 @@ class Sample(Part):
     trails: Count
     mean: float | None = None
     deviation: float | None = None
-    """Of ability, on the reference sample's scale."""
+    """This is the standard deviation of the sample's ability, on the reference sample's scale."""
 
 
 class ReferenceRate(Part):
     """How often the reference sample did something, as a count per problem."""
 
     per_problem: Annotated[float, Field(ge=0)]
-    """The mean over people."""
+    """This is the mean count per problem over the sample's people."""
     high: Annotated[float, Field(ge=0)]
-    """One person in twenty has more than this."""
+    """One person in twenty has a higher count per problem than this."""
 
 
 class Calibration(Part):
-    """Where the parameters come from."""
+    """The samples that the parameters were fitted to, and what else was measured on them."""
 
     population: Prose = ""
-    """Who the reference sample are, in words that follow "compared with"."""
+    """This says who the reference sample are, in words that follow "compared with"."""
     credit: Prose = ""
     reference: Sample
     studies: Annotated[tuple[Sample, ...], Field(max_length=MAX_SAMPLES)] | None = None
-    """The samples that make up the reference, if there are several."""
+    """These are the samples that make up the reference, if there are several."""
     ages: tuple[Count, Count] | None = None
-    """The reference's youngest and oldest age in years. It is written by hand, where known."""
+    """These are the reference's youngest and oldest ages in years. No calibration writes them."""
     others: Annotated[tuple[Sample, ...], Field(max_length=MAX_SAMPLES)] = ()
-    """Samples that informed the problems' difficulty, but not the scale."""
+    """These are samples that informed the problems' difficulty, but not the scale."""
     loss_per_trail: float
-    """In nats, on the reference sample itself, for errors or not up to the first error."""
+    """This is the reference sample's own log loss per trail, in nats.
+
+    It scores whether each move is an error, up to the first error.
+    """
     started_from: Prose | None = None
-    """The version of the protocol towards which the parameters were shrunk."""
+    """This is the version of the protocol towards which the parameters were shrunk."""
     fastest_move_ms: Annotated[int, Field(ge=0)] | None = None
-    """The lowest median time per move of anyone in the samples. A recalibration keeps it."""
+    """This is the lowest median time per move of anyone in the samples.
+
+    A recalibration keeps it.
+    """
     sample_spread: Annotated[float, Field(ge=0)] | None = None
     """How far the mean ability of another such sample may lie from the reference's."""
     practice_effect: float | None = None
-    """The mean gain in ability at a second visit, among those in any sample who came twice."""
+    """This is the mean gain in ability at a second visit, among those in any sample who came twice.
+    """
     practice_effect_error: Annotated[float, Field(ge=0)] | None = None
-    """The standard error of that mean."""
+    """This is the standard error of that mean."""
     put_backs: ReferenceRate | None = None
     rule_violations: ReferenceRate | None = None
-    """It is left out where the reference has none, since not every task records them."""
+    """This rate is left out where the reference has none, since not every task records them."""
 
 
 class Administration(Part):
@@ -91,23 +98,29 @@ class Administration(Part):
 
     trial_ends: Literal["first_error", "goal"] = "first_error"
     extra_moves: Annotated[int, Field(ge=0, le=200)] | None = None
-    """The move cap: a trial ends this many moves past its minimum."""
+    """A trial ends this many moves past its minimum. This is the move cap."""
     attempts: Annotated[int, Field(ge=1, le=10)] = 1
-    """At solving in the minimum. With more than one, they are scored as Krikorian's points."""
+    """A patient has this many attempts at solving a problem in the fewest moves.
+
+    With more than one, they are scored as Krikorian's points.
+    """
     give_up_after_ms: Annotated[int, Field(ge=0, le=MAX_WAIT_MS)] | None = None
     """After this long on one problem, the patient's screen offers "I can't do this one"."""
     time_limit_ms: Annotated[int, Field(ge=1000, le=MAX_WAIT_MS)] | None = None
     """After this long on one problem, the patient's screen ends the trial as a failure."""
     announce_minimum: bool = False
     feedback: bool = False
-    """Say after each trial whether it was solved, and in the fewest moves."""
+    """After each trial, the screen says whether it was solved, and whether in the fewest moves."""
     recolour: bool = True
     practice: Problems = ()
-    """As they are shown. If none are given, four easy problems with another goal are used."""
+    """These practice problems are shown in the colours given.
+
+    If there are none, four easy problems with another goal are used.
+    """
 
     @property
     def rules(self) -> str:
-        """What changes how people play. Only tests with the same rules are compared."""
+        """Name the rules that change how people play. Only tests with the same are compared."""
         limit = self.time_limit_ms or HURRIED_MS
         said = {
             "to the goal" if self.trial_ends == "goal" else "to the first error": True,

@@ -17,7 +17,7 @@ from app.puzzles.towers import LONDON, hanoi
 Puzzle = Literal["london", "hanoi-3", "hanoi-4", "hanoi-5"]
 
 DRAFT = "A draft."
-"""Begins the description of a protocol whose parameters were drawn at random."""
+"""This text begins the description of a protocol whose parameters were drawn at random."""
 
 
 def problem_space(puzzle: Puzzle | Graph) -> ProblemSpace:
@@ -35,15 +35,15 @@ class Protocol(Part):
     puzzle: Puzzle | Graph = "london"
     """Only the Tower of London can be given in the browser."""
     problems: Annotated[Problems, Field(min_length=1)]
-    """The domain that the result speaks of, in any colouring."""
+    """These problems, in any colouring, are the domain that the result speaks of."""
     select: Literal["half-split", "information", "fixed"] = "half-split"
     pacing: Pacing | None = None
     sequence: Problems = ()
-    """What a fixed test shows, in order. If empty, it shows `problems`."""
+    """A fixed test shows these problems in order. If there are none, it shows `problems`."""
     stop: StopRules = StopRules()
     administration: Administration = Administration()
     calibration: Calibration | None = None
-    """Written by `towerpath calibrate`."""
+    """`towerpath calibrate` writes this part."""
     model: AnyParameters
 
     @cached_property
@@ -64,18 +64,18 @@ class Protocol(Part):
 
     @classmethod
     def from_text(cls, text: str, build: bool = True) -> Self:
-        """Without `build` only the form is checked, and the model is built at its first use."""
+        """Read a protocol. Without `build`, only its form is checked, and the model waits."""
         protocol = cls.model_validate_json(text, context={"build": build})
         vars(protocol)["text"] = text
         return protocol
 
     @cached_property
     def text(self) -> str:
-        """What an assessment pins: the text that the protocol was read from, if there was one."""
+        """Return the text that an assessment pins: the one that was read, or else a new one."""
         return self.spelt_out()
 
     def spelt_out(self) -> str:
-        """The protocol as a file to read and edit, with every default written in."""
+        """Return the protocol as a file to read and edit, with every default written in."""
         return self.model_dump_json(by_alias=True, exclude_none=True, indent=1) + "\n"
 
     @cached_property
@@ -84,12 +84,12 @@ class Protocol(Part):
 
     @cached_property
     def scale(self) -> str | None:
-        """Abilities can be compared only where this is the same."""
+        """Return the ability's scale. Two abilities can be compared only on the same scale."""
         return self.model.scale_identity()
 
     @property
     def problem_count(self) -> int:
-        """This is the size of the domain, which is not built for it."""
+        """Count the problems of the domain, without the cost of building it."""
         return len({self.space.canonical(Problem.parse(name)) for name in self.problems})
 
     @property
@@ -101,7 +101,7 @@ class Protocol(Part):
         return self.description.startswith(DRAFT)
 
     def changed(self, **fields: object) -> "Protocol":
-        """A checked copy. `model_copy` would carry over the cached model and version."""
+        """Return a checked copy with these fields. `model_copy` would keep the cached model."""
         return Protocol.model_validate(
             {name: getattr(self, name) for name in Protocol.model_fields} | fields
         )

@@ -31,16 +31,19 @@ class Trail(NamedTuple):
     boards: Path
     times_ms: tuple[int, ...] = ()
     gave_up: bool = False
-    """The person was stuck on the last board. That is a failure, where a mere end is censored."""
+    """The person was stuck on the last board, which is a failure.
+
+    A trail that merely ends unsolved is censored: it adds no failure.
+    """
     sat_ms: int | None = None
-    """How long such a trial lasted."""
+    """This is how long the trial lasted, if the person gave up."""
 
     @property
     def problem(self) -> Problem:
         return Problem(self.boards[0], self.goal)
 
     def up_to(self, moves: int) -> "Trail":
-        """The trail as it stood after so many moves."""
+        """Return the trail as it stood after so many moves."""
         if moves >= len(self.boards) - 1:
             return self
         return Trail(self.goal, self.boards[: moves + 1], self.times_ms[:moves])
@@ -52,7 +55,7 @@ class GoalSpace:
 
     goal: Board
     distance: Mapping[Board, int]
-    """Minimum moves from each board that can reach the goal, nearest first."""
+    """This gives the minimum moves from each board that can reach the goal, nearest first."""
     closer: Mapping[Board, tuple[Board, ...]]
 
     def solution_paths(self, start: Board) -> Iterator[Path]:
@@ -67,14 +70,14 @@ class GoalSpace:
             waiting.extend(reversed(self.closer[board]))
 
     def boards_on_the_way(self, start: Board) -> list[Board]:
-        """Every board of every solution path from `start`, which comes first."""
+        """Return every board of every solution path from `start`, which comes first."""
         found = [start]
         for board in found:
             found.extend(step for step in self.closer[board] if step not in found)
         return found
 
     def first_error(self, boards: Path) -> int | None:
-        """Index of the first move that does not come closer to the goal."""
+        """Return the index of the first move that does not come closer to the goal, if any."""
         for index in range(len(boards) - 1):
             if boards[index + 1] not in self.closer[boards[index]]:
                 return index
@@ -82,12 +85,12 @@ class GoalSpace:
 
 
 def is_subpath(path: Path, of: Path) -> bool:
-    """The paper's order on solution paths: whoever knows `of` also knows `path`."""
+    """Tell whether `path` lies within `of`. In the paper, whoever knows `of` then knows `path`."""
     return any(of[start : start + len(path)] == path for start in range(len(of)))
 
 
 class ProblemSpace:
-    """Boards, and the boards that one move leads to."""
+    """A problem space holds a puzzle's boards, and the boards that one move leads to from each."""
 
     def __init__(self, name: str, moves: Iterable[tuple[Board, Board]]) -> None:
         self.name = name
@@ -120,12 +123,12 @@ class ProblemSpace:
         return self.toward(problem.goal).distance[problem.start]
 
     def is_minimal(self, trail: Trail) -> bool:
-        """It reaches the goal in the fewest moves."""
+        """Tell whether the trail reaches its goal in the fewest moves."""
         moves = len(trail.boards) - 1
         return trail.boards[-1] == trail.goal and moves == self.minimum_moves(trail.problem)
 
     def renamed(self, board: Board, goal: Board) -> Board:
-        """`board` as it reads in the canonical form of a problem with this goal."""
+        """Return `board` as it reads in the canonical form of a problem with this goal."""
         return board
 
     def canonical(self, problem: Problem) -> Problem:

@@ -19,9 +19,9 @@ class Tower(ProblemSpace):
 
     def __init__(self, name: str, first: Board, capacities: tuple[int, ...]) -> None:
         self.capacities = capacities
-        """How many pieces each peg holds."""
+        """These say how many pieces each peg holds."""
         self.moves: dict[Board, dict[Pegs, Board]] = {}
-        """The legal moves from each board."""
+        """These are the legal moves from each board, and the boards that they lead to."""
         waiting = [first]
         while waiting:
             board = waiting.pop()
@@ -36,7 +36,7 @@ class Tower(ProblemSpace):
         super().__init__(name, edges)
 
     def violation(self, board: Board, from_peg: int, to_peg: int) -> Violation | None:
-        """The rule that this move would break. Putting a piece back breaks none."""
+        """Return the rule that this move would break, if any. Putting a piece back breaks none."""
         pegs = board.split("/")
         if not pegs[from_peg - 1]:
             return "empty_peg"
@@ -45,7 +45,7 @@ class Tower(ProblemSpace):
         return self._refuses(pegs[from_peg - 1][-1], pegs[to_peg - 1], to_peg)
 
     def after(self, board: Board, from_peg: int, to_peg: int) -> Board:
-        """The board after a move, which a put-back or a rule violation leaves as it was."""
+        """Return the board after a move, which a put-back or a rule violation leaves as it was."""
         return self.moves[board].get((from_peg, to_peg), board)
 
     def pegs_between(self, board: Board, following: Board) -> Pegs:
@@ -67,7 +67,7 @@ class London(Tower):
         return _recoloured(board, goal.replace("/", ""), COLOURS)
 
     def colourings(self, problem: Problem) -> list[Problem]:
-        """The six problems that differ from this one only in the names of the colours."""
+        """Return the six problems that differ from this one only in the names of the colours."""
         return [
             Problem(*(_recoloured(board, COLOURS, "".join(order)) for board in problem))
             for order in permutations(COLOURS)

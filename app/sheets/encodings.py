@@ -82,7 +82,7 @@ def spellings(data: bytes) -> list[Spelling]:
 
 
 def _words(text: str) -> str:
-    """Each word adds a letter, since a list may be all Müllers until its one Łucja."""
+    """Pick words that each show a new letter, since a name with a rare one may come late."""
     words: list[str] = []
     seen = set(map(chr, range(128)))
     for match in islice(_WORD_BEYOND_ASCII.finditer(text), _WORDS_SEARCHED):

@@ -19,7 +19,7 @@ SEPARATORS = ",;\t|"
 _SMALL_FILE_BYTES = 10_000
 
 Line = tuple[int, list[str]]
-"""A row that is not empty: its number as a spreadsheet shows it, and its cells."""
+"""A line is a row that is not empty: its number as a spreadsheet shows it, and its cells."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,9 +39,12 @@ class Layout:
 
 class Row(NamedTuple):
     number: int
-    """The row's number as a spreadsheet shows it."""
+    """This is the row's number as a spreadsheet shows it."""
     cells: dict[str, str]
-    """The trimmed text in every column of the layout. A column that the file lacks is empty."""
+    """This is the trimmed text in every column of the layout.
+
+    A column that the file lacks is empty.
+    """
 
     def error(self, reason: object) -> InvalidInput:
         return row_error(self.number, reason)
@@ -50,13 +53,13 @@ class Row(NamedTuple):
 class Sheet(NamedTuple):
     layout: Layout
     columns: list[str]
-    """The layout's columns that the file has."""
+    """These are the layout's columns that the file has."""
     ignored: list[str]
-    """The file's other headings."""
+    """These are the file's other headings."""
     rows: Iterator[Row]
     """Rows are read as they are asked for, so a fault in a row is raised then."""
     header: list[str]
-    """All the headings, as the file writes them."""
+    """These are all the headings, as the file writes them."""
 
 
 class UnclearColumns(InvalidInput):
@@ -78,12 +81,15 @@ def row_error(number: int, reason: object) -> InvalidInput:
 
 
 def needs_apostrophe(text: str) -> bool:
-    """A spreadsheet would run such a CSV cell. Writing adds an apostrophe and reading drops it."""
+    """Tell whether a spreadsheet would run this CSV cell as a formula.
+
+    Writing puts an apostrophe before such a cell, and reading drops it.
+    """
     return text.lstrip("' \t\r\n").startswith(("=", "+", "-", "@"))
 
 
 def column_name(heading: str) -> str:
-    """`Time (ms)`, `timeMs` and `TIME_MS` are all `time_ms`."""
+    """Normalise a heading, so that `Time (ms)`, `timeMs` and `TIME_MS` are all `time_ms`."""
     spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", normalize("NFC", heading))
     return "_".join(re.findall(r"[^\W_]+", spaced.lower()))
 
@@ -93,7 +99,10 @@ def is_workbook(data: bytes) -> bool:
 
 
 def is_quick_to_read(data: bytes) -> bool:
-    """Such a file takes less time than handing it to a job. A small workbook may unpack to much."""
+    """Tell whether reading this file takes less time than handing it to a job.
+
+    A workbook never counts, since a small one may unpack to a great deal.
+    """
     return len(data) <= _SMALL_FILE_BYTES and not is_workbook(data)
 
 

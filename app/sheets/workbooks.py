@@ -111,7 +111,7 @@ def _column_index(letters: bytes) -> int:
 
 
 def _require_compact(archive: zipfile.ZipFile, part: str, title: str) -> None:
-    """One stray value in a far corner would have the library ask for gigabytes."""
+    """Refuse a sheet with a stray value in a far corner, for which the library needs gigabytes."""
     rows = columns = 0
     for chunk in _chunks(archive, part):
         if last := _LAST_FILLED_ROW.match(chunk):
@@ -126,7 +126,10 @@ def _require_compact(archive: zipfile.ZipFile, part: str, title: str) -> None:
 
 
 def _padding(archive: zipfile.ZipFile, part: str) -> Padding:
-    """A code such as 00042 is often the number 42 in the format 00000, which the library drops."""
+    """Find the cells with leading zeros, which the library drops.
+
+    A code such as 00042 is often stored as the number 42 in the format 00000.
+    """
     if "xl/styles.xml" not in archive.namelist():
         return {}
     styles = ElementTree.fromstring(archive.read("xl/styles.xml"))

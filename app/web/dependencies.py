@@ -32,7 +32,7 @@ def is_api(request: Request) -> bool:
 
 
 def public_origin(request: Request) -> str:
-    """Where another device finds this server, such as `https://tower.example`."""
+    """Return the address at which other devices find this server, such as `https://a.example`."""
     return str(request.app.state.settings.public_url or request.base_url).rstrip("/")
 
 
@@ -64,7 +64,7 @@ def signed_in(request: Request) -> Caller:
 
 
 def authenticate(request: Request, active: bool, path: str) -> Caller:
-    """`active` says that a person is behind the request, and `path` what they are looking at."""
+    """Identify the caller. `active` means that a person made the request, from the page `path`."""
     watching = _ASSESSMENT.search(path)
     caller = sessions.authenticate(
         request.app.state.db,
@@ -87,8 +87,8 @@ def _maybe_signed_in(request: Request) -> Caller | None:
 Db = Annotated[Database, Depends(_database)]
 Config = Annotated[Settings, Depends(_settings)]
 Presented = Annotated[Credential, Depends(_presented)]
-"""For a route that identifies its caller inside its own transaction."""
+"""A route that identifies its caller inside its own transaction asks for this credential."""
 SignedIn = Annotated[Caller, Depends(signed_in)]
 MaybeSignedIn = Annotated[Caller | None, Depends(_maybe_signed_in)]
 Field = Annotated[str, Form()]
-"""A form's text. With a default of "", a blank one gets the form's own message."""
+"""This is a form's text field. With a default of "", a blank one gets the form's own message."""

@@ -57,12 +57,12 @@ class Download(StreamingResponse):
 
 
 def attachment(name: str) -> dict[str, str]:
-    """The header that has a browser save the answer under this name (RFC 6266)."""
+    """Return the header that has a browser save the answer under this name (RFC 6266)."""
     quoted = quote(name, safe="")
     named = f'filename="{name}"' if quoted == name else f"filename*=UTF-8''{quoted}"
     return {"Content-Disposition": f"attachment; {named}"}
 
 
 def documented(*suffixes: str) -> dict[int | str, dict[str, Any]]:
-    """A route's `responses`, for OpenAPI."""
+    """Return the `responses` that describe a download in the OpenAPI document."""
     return {200: {"content": {MEDIA_TYPES[suffix]: {} for suffix in suffixes}}}

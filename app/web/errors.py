@@ -36,7 +36,9 @@ class ProblemDetails(BaseModel):
     type: str = "about:blank"
     title: str
     status: int
-    detail: str = Field(description="What is wrong, in words that can be shown to a user.")
+    detail: str = Field(
+        description="This says what is wrong, in words that can be shown to a user."
+    )
 
 
 def refusal(request: Request, status: int, detail: str, retry_after: int = 1) -> Response:
@@ -110,7 +112,7 @@ def _routing(request: Request, error: HTTPException) -> Response:
         if error.status_code == 405 and request.method == "GET":
             # The answer to a form has been opened again, so go to the page that had the form.
             return redirect(quote(request.scope["path"].rpartition("/")[0]) or "/")
-        _caller(request)  # For the page's navigation.
+        _caller(request)  # The page's navigation needs the caller.
     response = refusal(request, error.status_code, _PLAINLY.get(error.status_code, error.detail))
     response.headers.update(error.headers or {})
     return response

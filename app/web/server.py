@@ -37,7 +37,7 @@ from app.web.security.headers import SecurityHeaders
 
 
 def create_app(settings: Settings) -> FastAPI:
-    # Imported late, so that a process that only supervises workers stays small.
+    # This is imported late, so that a process that only supervises workers stays small.
     from app.web.errors import handle_errors
     from app.web.routes import add_routes
     from app.web.runtime.monitoring import Monitor
@@ -58,7 +58,7 @@ def create_app(settings: Settings) -> FastAPI:
     app.mount(static_files.ADDRESS, static_files.serve_static_file)
     add_routes(app)
     handle_errors(app)
-    # A request meets the last one first.
+    # A request meets the last middleware first.
     app.add_middleware(Gate, settings=settings)
     app.add_middleware(SecurityHeaders)
     app.add_middleware(Monitor)
@@ -112,7 +112,8 @@ def serve(
                 first_page = f"{url}/setup?token={secret}"
                 notes.append(f"Make the first account (works once): {first_page}")
         if workers > 1:
-            # Where prometheus_client, in each worker, keeps the counts that any of them reports.
+            # In this folder each worker's prometheus_client keeps its counts, so any can report
+            # them.
             folder = stack.enter_context(tempfile.TemporaryDirectory(prefix="towerpath-"))
             os.environ["PROMETHEUS_MULTIPROC_DIR"] = folder
         config = _config(settings, workers, tls)
@@ -220,7 +221,7 @@ def _config(settings: Settings, workers: int, tls: bool) -> uvicorn.Config:
         log_config=logs.configuration(settings.log_level),
         access_log=False,
         server_header=False,
-        # Longer than a patient plans, and than a proxy keeps a connection, so neither reconnects.
+        # This is longer than a patient plans or a proxy keeps a connection, so neither reconnects.
         timeout_keep_alive=130,
         timeout_graceful_shutdown=5,
         timeout_worker_healthcheck=30,
@@ -241,13 +242,14 @@ def _start_worker(settings: Settings) -> ASGIApp:
     protocols.warm_up()
     # A full collection of what has been loaded so far would stop every request for 90 ms.
     gc.freeze()
-    # Even so one takes 40 ms with 200 devices connected, and it finds little that the others miss.
+    # Even so, a full collection takes 40 ms with 200 devices connected, and it finds little that
+    # the partial ones miss.
     gc.set_threshold(700, 10, 100)
     return app
 
 
 def allow_many_connections() -> None:
-    """Each device holds two, and by default a process may open only 256 or 1,024 files."""
+    """Raise the limit on open files, often 256 or 1,024. Each device holds two connections."""
     if sys.platform != "win32":
         import resource
 

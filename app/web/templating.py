@@ -44,7 +44,7 @@ def render(request: Request, name: str, /, status_code: int = 200, **context: An
 def render_refused(
     request: Request, name: str, error: TowerpathError, /, **context: Any
 ) -> HTMLResponse:
-    """A form again, with the reason why it was not accepted as `error`."""
+    """Show a form again, with the reason why it was not accepted as `error`."""
     return render(request, name, error.status, error=str(error), **context)
 
 
@@ -88,7 +88,7 @@ def _datetime(moment: datetime, seconds: bool = False) -> str:
 
 @cache
 def environment() -> Environment:
-    """The templates, with every name and filter that all of them may use."""
+    """Return the templates, with every name and filter that all of them may use."""
     templates = Environment(
         loader=FileSystemLoader(TEMPLATES),
         autoescape=True,

@@ -19,9 +19,9 @@ _ENTRIES_PER_SLICE = 250_000
 
 class Marginals(NamedTuple):
     log_total: Floats
-    """[batch]: the log of the summed weight of all states."""
+    """This is the log of the summed weight of all states, as [batch]."""
     expected: Floats
-    """[batch, features]: the probability that each feature is true."""
+    """This is the probability that each feature is true, as [batch, features]."""
 
 
 class FactorGraph:
@@ -55,11 +55,11 @@ class FactorGraph:
         return Marginals(np.concatenate(totals), np.concatenate(expected))
 
     def log_maximum(self, weights: Floats) -> Floats:
-        """[batch]: the log weight of the heaviest state."""
+        """Return the log weight of the heaviest state, as [batch]."""
         return np.concatenate([_max_up(*part)[0] for part in self._slices(weights)])
 
     def mode(self, weights: Floats) -> Bools:
-        """[batch, size]: a heaviest state."""
+        """Return a heaviest state, as [batch, size]."""
         return np.concatenate(
             [
                 self._pick_down(layout, _max_up(layout, columns)[1])
@@ -68,7 +68,7 @@ class FactorGraph:
         )
 
     def sample(self, weights: Floats, rng: np.random.Generator) -> Bools:
-        """[batch, size]: one state each, drawn in proportion to its weight."""
+        """Draw one state for each row of weights, in proportion to its weight, as [batch, size]."""
         states = []
         for layout, columns in self._slices(weights):
             # The largest of p / Exp(1) falls on each row with probability p.
@@ -105,7 +105,9 @@ class FactorGraph:
 
 
 def _scores(table: Table, columns: Floats, messages: list[Floats]) -> Floats:
-    """[group, place in the group, batch]: each row's log weight, with all that hangs below it."""
+    """Return each row's log weight, with all that hangs below it, as [group, place in the group,
+    batch].
+    """
     scores = table.features @ columns[table.columns]
     for link in table.links:
         scores += messages[link.child].take(link.group_of_row, axis=0)

@@ -9,7 +9,8 @@ import numpy as np
 from app.inference.arrays import Bools, Floats, Indices
 from app.inference.engine.tree import Clique, members
 
-# The log weight of a padding row. Finite, since 0 * inf in a matrix product is NaN.
+# This is the log weight of a padding row. It is finite, because 0 * inf in a matrix product would
+# be NaN.
 _NEVER = -1e30
 
 
@@ -23,9 +24,12 @@ class Feature(NamedTuple):
 class Link(NamedTuple):
     child: int
     group_of_row: Indices
-    """For each row of the parent, the child's group that agrees with it."""
+    """For each row of the parent, this gives the child's group that agrees with it."""
     rows_of_group: Indices
-    """The inverse, as [rows, groups], padded with the index one past the parent's last row."""
+    """This inverts `group_of_row`, as [rows, groups].
+
+    It is padded with the index one past the parent's last row.
+    """
 
 
 @dataclass(frozen=True)
@@ -35,11 +39,14 @@ class Table:
     shape: tuple[int, int]
     own: Indices
     values: Bools
-    """[rows, own variables]."""
+    """These are the values that each row gives the clique's own variables, as [rows, variables]."""
     columns: slice
-    """This table's share of `TreeLayout.order`."""
+    """This is the table's share of `TreeLayout.order`."""
     features: Floats
-    """[rows, columns]. The last column has a weight of one and rules out the padding."""
+    """This says which features are true in each row, as [rows, columns].
+
+    The last column has a weight of one and rules out the padding.
+    """
     links: list[Link]
 
 
@@ -58,7 +65,9 @@ class TreeLayout:
             order += [*held, len(features)]
             self.tables.append(_table(clique, [waiting.pop(i) for i in held], columns, place))
         self.order = np.array(order)
-        """The features as the tables hold them, with one past the last for each padding column."""
+        """These are the features as the tables hold them, with one past the last for each padding
+        column.
+        """
         self.position = np.argsort(self.order, kind="stable")[: len(features)]
         self.entries = sum(len(table.features) for table in self.tables)
 

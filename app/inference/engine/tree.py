@@ -35,11 +35,11 @@ class Constraint(NamedTuple):
 @dataclass
 class Clique:
     own: int
-    """The variables that are summed out here."""
+    """These are the variables that are summed out here."""
     separator: int
-    """The variables shared with the parent."""
+    """These are the variables shared with the parent."""
     rows: dict[int, list[int]] = field(default_factory=dict)
-    """The valid assignments to both, grouped by their separator's assignment."""
+    """These are the valid assignments to both, grouped by their separator's assignment."""
     children: list["Clique"] = field(default_factory=list)
 
     def all_rows(self) -> Iterator[int]:

@@ -14,19 +14,22 @@ class CurvesV1:
     """Logits are at ability 0, and slopes are per standard deviation."""
 
     knowing: Floats
-    """[problems]: the logit of knowing it, for someone who knows a problem one move nearer."""
+    """This is each problem's logit of being known, by someone who knows one a move nearer."""
     knowing_slope: float
     guessing: Floats
-    """[steps]: the logit of a right move when the planning condition fails: the paper's eta."""
+    """This is each step's logit of a right move when the planning condition fails (eta)."""
     guessing_slope: Floats
-    """[kinds]."""
+    """There is one slope for each kind of step."""
     slip: Floats
-    """[kinds]: beta's failure as a share of eta's. Below one, Theorem 1 holds at every ability."""
+    """For each kind of step, this is beta's failure as a share of eta's.
+
+    While it is below one, Theorem 1 holds at every ability.
+    """
     floor: float
-    """The ability at which half of all moves are made at random."""
+    """This is the ability at which half of all moves are made at random."""
     floor_slope: float
     shares: Sequence[Mapping[Board, float]]
-    """[steps]: how the right moves divide, for beta and eta alike."""
+    """For each step, this says how the right moves divide, for beta and eta alike."""
 
     def at(self, steps: StepsV1, ability: Floats) -> "Chances":
         engaged = logistic(self.floor_slope * (ability - self.floor))
@@ -36,17 +39,18 @@ class CurvesV1:
         return Chances(engaged, engaged * knowing, self.slip[steps.kind, None] * eta, eta)
 
     def missing(self, steps: StepsV1, ability: Floats) -> Floats:
-        """[steps, abilities]: the chance that a guess is wrong, if it is not made at random."""
+        """Return the chance that a guess not made at random is wrong, as [steps, abilities]."""
         return logistic(-self.guessing[:, None] - self.guessing_slope[steps.kind, None] * ability)
 
 
 class Chances(NamedTuple):
-    """The last axis of each is ability."""
+    """The model's probabilities on a grid. The last axis of each array is ability."""
 
     engaged: Floats
-    """The share of moves that are not made at random."""
+    """This is the share of moves that are not made at random."""
     knowing: Floats
-    """[problems, abilities]."""
+    """This is the chance of knowing a problem if one a move nearer is known: [problems, abilities].
+    """
     beta_failure: Floats
-    """[steps, abilities]. Zero where every legal move is right."""
+    """This has the shape [steps, abilities], and is zero where every legal move is right."""
     eta_failure: Floats

@@ -16,7 +16,7 @@ from app.models.planning import Planning, PlanningConditions
 from app.puzzles.space import Board, Path, Trail
 
 Case = tuple[Path, ...]
-"""One person's trails towards one goal. People often share them, and then share the work."""
+"""A case is one person's trails towards one goal. People with the same case share the work."""
 
 
 class Moves(NamedTuple):
@@ -25,13 +25,13 @@ class Moves(NamedTuple):
     cases: int
     case: Indices
     outcome: Indices
-    """Twice the step's index, plus one for a right move."""
+    """This is twice the step's index, plus one for a right move."""
     feature: Indices
-    """What decides between beta and eta."""
+    """This feature of the state decides between beta and eta."""
 
 
 class LogTables(NamedTuple):
-    """[outcomes or problems, abilities]."""
+    """One goal's log probabilities, each as [outcomes, abilities] or [problems, abilities]."""
 
     eta: Floats
     beta_over_eta: Floats
@@ -60,7 +60,10 @@ class Goal:
         self.columns = steps.domain.columns[goal]
         needs = self._knowledge.needs
         self.dependent = np.flatnonzero([bool(each) for each in needs])
-        """The problems of two or more moves. The last features say whether each may be known."""
+        """These problems need two or more moves.
+
+        The last features say whether each may be known.
+        """
         ready = [Feature(each, any_of=True) for each in needs if each]
         self.graph = self._knowledge.graph([*self._conditions.features, *ready])
         self.ready = slice(len(self.graph.features) - len(ready), None)
@@ -79,7 +82,7 @@ class Goal:
         return Moves(len(cases), *np.array(rows, dtype=np.intp).reshape(-1, 3).T)
 
     def weights(self, tables: LogTables, moves: Moves) -> tuple[Floats, Floats]:
-        """A constant as [cases, abilities], and weights as [cases * abilities, features]."""
+        """Return a constant as [cases, abilities], and weights as [cases * abilities, features]."""
         not_knowing = tables.not_knowing[self.columns]
         abilities, features = not_knowing.shape[1], len(self.graph.features)
         constant = np.zeros((moves.cases, abilities))
@@ -92,12 +95,12 @@ class Goal:
         return constant, weights.reshape(features, -1).T
 
     def log_likelihood(self, tables: LogTables, cases: Sequence[Case]) -> Floats:
-        """[cases, abilities], with each move taken as an error or not."""
+        """Return the log likelihood of which moves are errors, as [cases, abilities]."""
         constant, weights = self.weights(tables, self.moves(cases))
         return constant + self.graph.log_total(weights).reshape(constant.shape)
 
     def expected(self, tables: LogTables, moves: Moves) -> tuple[Floats, Floats]:
-        """The log likelihood, and each feature's chance as [cases, abilities, features]."""
+        """Return the log likelihood, and each feature's chance as [cases, abilities, features]."""
         constant, weights = self.weights(tables, moves)
         log_total, expected = self.graph.marginals(weights)
         return constant + log_total.reshape(constant.shape), expected.reshape(*constant.shape, -1)
@@ -106,7 +109,7 @@ class Goal:
         return not (sets & ~(sets @ self._supports))[:, self.dependent].any()
 
     def condition(self, start: Board, step: StepV1) -> int:
-        """Table 3. An error ends the plan that was made at the start, so then the board decides."""
+        """Apply Table 3. An error ends the first plan, so after one the board decides."""
         feature = self._conditions.of(step.board if step.astray else start, step.board)
         assert feature is not None
         return feature
@@ -119,7 +122,7 @@ class Goal:
 
 
 def taken(steps: StepsV1, trail: Trail) -> list[tuple[StepV1, Board, bool]]:
-    """Each step of a trail that counts, where it led, and whether that was a right move."""
+    """Give each step of a trail that counts, where it led, and whether that was a right move."""
     return [
         (StepV1(trail.goal, move.board, move.came_from, move.astray), move.to, move.right)
         for move in departures(steps.domain.space, trail)

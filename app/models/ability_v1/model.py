@@ -20,7 +20,8 @@ from app.models.planning import Planning
 from app.models.summary import Ability, ModelFlag, Summary
 from app.puzzles.space import Board, Trail
 
-# Cases of one goal, of about 10 kB each: enough for a few hundred tests under way.
+# This many cases of one goal are cached, at about 10 kB each. That is enough for a few hundred
+# tests under way.
 _REMEMBERED = 2_000
 INTERVAL = 0.9
 
@@ -70,7 +71,7 @@ class AbilityV1Model(Model):
         return self.reach.of(self.domain.space, trail)
 
     def log_shares(self, trail: Trail) -> float:
-        """The log probability of which right moves were made, given that they were right."""
+        """Return the log probability of which right moves were made, given that they were right."""
         shares, index = self.curves.shares, self.steps.index
         return sum(
             log(shares[index[at]][to]) for at, to, right in taken(self.steps, trail) if right
@@ -78,7 +79,7 @@ class AbilityV1Model(Model):
 
     @cached_property
     def success(self) -> Floats:
-        """[problems, abilities]: the chance of a minimal solution, knowing the ability alone."""
+        """Return the chance of a minimal solution given the ability, as [problems, abilities]."""
         success = np.zeros((len(self.domain.problems), len(self.grid.abilities)))
         for goal in self.goals:
             paths = [trail for trail in self._solutions if trail.goal == goal]
@@ -89,7 +90,7 @@ class AbilityV1Model(Model):
 
     @cached_property
     def information(self) -> Floats:
-        """[problems, abilities]: Fisher's, about ability, in whether a solution is minimal."""
+        """Return the Fisher information in a solution being minimal, as [problems, abilities]."""
         slope = np.gradient(self.success, self.grid.abilities, axis=1)
         information: Floats = slope**2 / (self.success * (1 - self.success)).clip(min=1e-12)
         return information
@@ -149,14 +150,14 @@ class AbilityV1Posterior(Posterior):
         return ErrorCount.of(self.model.domain.space, self.trails[person])
 
     def at_chance(self, person: int) -> bool:
-        """By the count of errors alone, or by an ability at which most moves are random."""
+        """Tell whether the count of errors, or the ability, shows mostly random moves."""
         tally = self.tally(person)
         at_floor = self.interval[1][person] < self.model.curves.floor
         return tally.at_chance or bool(at_floor and tally.within_luck)
 
     @cached_property
     def by_ability(self) -> Floats:
-        """[people, abilities]: the log likelihood, with each move taken as an error or not."""
+        """Return the log likelihood of which moves are errors, as [people, abilities]."""
         total = np.zeros((len(self.trails), len(self.model.grid.abilities)))
         for goal, logs in self._by_case.items():
             total += np.array([logs[cases.get(goal, ())] for cases in self._cases])
@@ -164,7 +165,7 @@ class AbilityV1Posterior(Posterior):
 
     @cached_property
     def log_evidence(self) -> Floats:
-        """[people]: `log_likelihood`, without the choices between equally right moves."""
+        """Return `log_likelihood`, without the choices between equally right moves, as [people]."""
         return log_sum(self.by_ability + self.model.grid.log_prior)
 
     @cached_property
@@ -174,12 +175,12 @@ class AbilityV1Posterior(Posterior):
 
     @cached_property
     def weights(self) -> Floats:
-        """[people, abilities]: the posterior of ability."""
+        """Return the posterior of ability, as [people, abilities]."""
         return np.exp(normalised(self.by_ability + self.model.grid.log_prior))
 
     @cached_property
     def ability(self) -> Floats:
-        """[people]: the posterior mean."""
+        """Return the posterior mean, as [people]."""
         return self.weights @ self.model.grid.abilities
 
     @cached_property
@@ -204,7 +205,7 @@ class AbilityV1Posterior(Posterior):
 
     @cached_property
     def knowledge_state(self) -> Bools:
-        """The valid state with the fewest expected mistakes."""
+        """Return the valid state with the fewest expected mistakes."""
         gain = 2 * self.mastery - 1
         state = gain > 0
         for part in self.model.goals.values():
@@ -217,12 +218,12 @@ class AbilityV1Posterior(Posterior):
 
     @cached_property
     def success(self) -> Floats:
-        """For someone of this ability, whatever they were seen to know of the problem itself."""
+        """Return the chance of a minimal solution from the ability alone, as [people, problems]."""
         return self.weights @ self.model.success.T
 
     @cached_property
     def information(self) -> Floats:
-        """[people, problems]: what each problem is expected to tell about the ability."""
+        """Return what each problem is expected to tell of the ability, as [people, problems]."""
         return self.weights @ self.model.information.T
 
     @cached_property
@@ -242,7 +243,7 @@ class AbilityV1Posterior(Posterior):
         return self.model.goals[goal].log_likelihood(self.model.tables, cases)
 
     def _known(self, goal: Board, cases: list[Case]) -> Floats:
-        """[cases, abilities, the goal's problems]."""
+        """Return the chance of knowing the goal's problems, as [cases, abilities, problems]."""
         if len(cases) == 1:
             return self.model.one_case(goal, cases[0])[1]
         part = self.model.goals[goal]

@@ -26,27 +26,29 @@ class StepRatesV1(Part):
     """One way of being on a problem's start board."""
 
     came_from: BoardName | None = None
-    """Left out for the first move of a trial."""
+    """This is left out for the first move of a trial."""
     astray: bool = False
-    """After an error."""
+    """An error was made earlier in the trail."""
     guessing: Logit
-    """The logit of a right move at ability 0 when the planning condition fails (eta)."""
+    """This is the logit of a right move at ability 0 when the planning condition fails (eta)."""
     shares: dict[BoardName, Fraction] | None = None
-    """How the right moves divide. If left out, equally."""
+    """This says how the right moves divide. If it is left out, they divide equally."""
 
 
 class ProblemRatesV1(Part):
     problem: ProblemName
-    """In its canonical colours."""
+    """The problem is written in its canonical colours."""
     knowing: Logit
-    """The logit of knowing it at ability 0, for someone who knows a problem one move nearer."""
+    """This is the logit of knowing it at ability 0, for someone who knows a problem one move
+    nearer.
+    """
     steps: Annotated[tuple[StepRatesV1, ...], Field(max_length=MAX_MOVES)]
 
 
 class KindRatesV1(Part):
     guessing_slope: Slope
     slip: Annotated[float, Field(gt=0, lt=1)]
-    """Beta's failure as a share of eta's. Theorem 1 needs it to be below one."""
+    """This is beta's failure as a share of eta's. Theorem 1 needs it to be below one."""
 
 
 class ScoringPriorV1(Part):
@@ -74,17 +76,17 @@ class AbilityV1Parameters(Parameters):
     prior: Literal["ability"]
     scoring: ScoringPriorV1 = ScoringPriorV1()
     reference_range: tuple[Logit, Logit]
-    """The lowest and the highest estimate in the reference sample."""
+    """These are the lowest and the highest estimate in the reference sample."""
     floor: Logit
-    """The ability at which half of all moves are made at random."""
+    """This is the ability at which half of all moves are made at random."""
     floor_slope: Slope
     knowing_slope: Slope
     first: KindRatesV1
-    """For the first move of a trial."""
+    """These rates are for the first move of a trial."""
     later: KindRatesV1
-    """For later moves, up to the first error."""
+    """These rates are for later moves, up to the first error."""
     astray: KindRatesV1
-    """For the moves after an error."""
+    """These rates are for the moves after an error."""
     problems: Annotated[tuple[ProblemRatesV1, ...], Field(max_length=MAX_PROBLEMS)]
 
     @classmethod

@@ -14,7 +14,7 @@ KINDS = ("first", "later", "astray")
 
 
 class StepV1(NamedTuple):
-    """Being on a board. Errors are much rarer once a plan is under way, so the way there counts."""
+    """A step is being on a board, and the way there. Errors are rarer once a plan is under way."""
 
     goal: Board
     board: Board

@@ -1,4 +1,4 @@
-"""What a board's parameters are shrunk towards: the parameters of boards that are like it."""
+"""The regressions that shrink each board's parameters towards those of similar boards."""
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -7,7 +7,7 @@ from math import log
 from app.models.optimise import Effect
 from app.puzzles.space import Board, Problem, ProblemSpace
 
-# Prior standard deviations, in logits. That of one board was cross-validated.
+# These are prior standard deviations, in logits. That of a single board was cross-validated.
 _LEVEL = 5.0
 _BOARD = 0.5
 # A board's shares of right moves are smoothed with the weight of this many moves.
@@ -27,7 +27,10 @@ def fitted_shares(
     right_moves: Iterable[tuple[Problem, Board]],
     earlier: Sequence[Mapping[Board, float]] | None = None,
 ) -> list[dict[Board, float]]:
-    """How the right moves from each board divide. No latent variable acts, so counts fit it."""
+    """Fit how the right moves from each board divide.
+
+    They depend on no state, so counts suffice.
+    """
     made = Counter(right_moves)
     fitted = []
     for number, problem in enumerate(problems):

@@ -29,7 +29,7 @@ class _GoalData(NamedTuple):
     person: Indices
     board: Indices
     feature: Indices
-    """-1 where the planning condition always holds."""
+    """The feature is -1 where the planning condition always holds."""
     right: Indices
 
 
@@ -40,7 +40,7 @@ def fit_uniform(
     earlier: MoveRates | None = None,
     progress: Callable[[], object] | None = None,
 ) -> MoveRates:
-    """Each board has eta's failure, and beta's as a share of that: so Theorem 1 holds."""
+    """Fit each board's failure under eta, and beta's as a share of it, so that Theorem 1 holds."""
     space = domain.space
     boards = list(dict.fromkeys(Problem(move.board, move.goal) for move in transitions(domain)))
     index = {board: number for number, board in enumerate(boards)}

@@ -21,7 +21,7 @@ from app.models.uniform.procedures import Procedure
 from app.models.uniform.rates import MoveRates, Rates, Transition, failure, solving
 from app.puzzles.space import Board, Trail
 
-# Far above rounding error and far below any real difference between log weights.
+# This is far above rounding error, and far below any real difference between log weights.
 _NUDGE = 1e-9
 # Two states that share all the probability must not pass a threshold of .5 by rounding.
 _ROUNDING = 1e-12
@@ -93,7 +93,7 @@ class UniformModel(Model):
 
 
 class UniformPosterior(Posterior):
-    """Eq. 9, kept as each goal's summed evidence. Goals are independent."""
+    """The posterior of Eq. 9, kept as each goal's summed evidence. Goals are independent."""
 
     def __init__(self, model: UniformModel, constant: Floats, weights: dict[Board, Floats]) -> None:
         self._model = model
@@ -143,7 +143,7 @@ class UniformPosterior(Posterior):
 
     @cached_property
     def knowledge_state(self) -> Bools:
-        """The mode, or the smallest of several, so that nothing is credited without evidence."""
+        """Return the mode, or the smallest of several, so nothing is credited without evidence."""
         return self.mode(-self._tie_break)
 
     @cached_property
@@ -167,7 +167,7 @@ class UniformPosterior(Posterior):
 
     @cached_property
     def success(self) -> Floats | None:
-        """The probability of each solution path as the next trail, summed by problem."""
+        """Sum, by problem, the probability that each solution path is the next trail."""
         domain = self._model.domain
         solutions = domain.solutions(1 if self._model.planning == "dichotomous" else None)
         if solutions is None:
@@ -184,7 +184,7 @@ class UniformPosterior(Posterior):
         return success
 
     def mode(self, preference: Floats) -> Bools:
-        """The mode, with ties going to the state whose problems' `preference` sums highest."""
+        """Return the mode, with ties going to the state whose `preference` sums highest."""
         states = []
         for goal, graph, weights in self._goals():
             nudged = weights.copy()
@@ -194,7 +194,7 @@ class UniformPosterior(Posterior):
 
     @cached_property
     def _tie_break(self) -> Floats:
-        """A weight near one for each problem, irregular so that no two states sum the same."""
+        """Return a weight near one for each problem, irregular so that no two states tie."""
         size = len(self._model.domain.problems)
         return 1 + np.sin(np.arange(1.0, size + 1) ** 2) / (2 * size)
 

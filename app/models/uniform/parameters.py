@@ -44,7 +44,7 @@ class UniformParameters(Parameters):
     """The paper's beta and eta for each move, under a uniform prior over knowledge states."""
 
     own_stop_rules = ("modal_probability", "single_mode")
-    # Points at which the three kinds of rule are compared. None of them is a recommendation.
+    # A simulation compares the three kinds of rule at these points. None is a recommendation.
     compared_stop_rules = (
         *(StopRules(modal_probability=threshold) for threshold in (0.5, 0.2, 0.1, 0.05, 0.02)),
         StopRules(single_mode=True),
@@ -54,7 +54,7 @@ class UniformParameters(Parameters):
     prior: Literal["uniform"]
     transitions: Annotated[tuple[TransitionRates, ...], Field(max_length=MAX_MOVES)] = ()
     responses: Annotated[tuple[ResponseRates, ...], Field(max_length=MAX_PROBLEMS)] = ()
-    """For the dichotomous procedure, in place of `transitions`."""
+    """The dichotomous procedure has these rates in place of `transitions`."""
 
     @classmethod
     def of(cls, planning: Planning, rates: MoveRates) -> Self:

@@ -44,7 +44,7 @@ class UniformPeople(SimulatedPeople):
     def _walk(
         self, problem: Problem, asked: Indices, rng: np.random.Generator
     ) -> Iterator[tuple[Path, Indices]]:
-        """Move by move, the group splits by the move taken, until the goal or an error."""
+        """Split the group by the move that each person takes, until the goal or an error."""
         start, goal = problem
         procedure = self._procedures[goal]
         waiting: list[tuple[Path, Indices]] = [((start,), asked)]
@@ -76,14 +76,17 @@ class UniformPeople(SimulatedPeople):
         yield self._failed((problem.start,), problem.goal), asked[~solved]
 
     def _know(self, who: Indices, goal: Board, boards: Sequence[Board]) -> Bools:
-        """Whether each person knows all these boards. One outside the domain counts as known."""
+        """Tell whether each person knows all these boards.
+
+        One outside the domain counts as known.
+        """
         index = self._domain.index
         problems = [Problem(board, goal) for board in boards]
         columns = np.array([index[each] for each in problems if each in index], dtype=np.intp)
         return np.asarray(self.states[np.ix_(who, columns)].all(axis=1))
 
     def _failed(self, boards: Path, goal: Board) -> Path:
-        """Add any error, since all are one outcome. Where there is none, the board is repeated."""
+        """End a trail with an error. Any will do, and if none is possible the board is repeated."""
         space, board = self._domain.space, boards[-1]
         errors = (
             to for to in space.successors[board] if to not in space.toward(goal).closer[board]

@@ -57,7 +57,10 @@ class Procedure:
         return Evidence(constant, weights)
 
     def _moves(self, boards: Path, gave_up: bool) -> Iterator[tuple[Board, Rates]]:
-        """Eq. 8, 10 and 11: each move up to the first error. A censored trail adds no failure."""
+        """Weigh each move up to the first error (Eq. 8, 10 and 11).
+
+        A censored trail adds no failure.
+        """
         goal_space = self.knowledge.goal_space
         for board, to in pairwise(boards):
             if board == goal_space.goal:
@@ -70,7 +73,7 @@ class Procedure:
             yield boards[-1], failure(self.rates, goal_space, boards[-1])
 
     def _response(self, boards: Path, gave_up: bool) -> Iterator[tuple[Board, Rates]]:
-        """Eq. 3: solved or failed, and nothing until it is one of them."""
+        """Weigh a trail as solved or failed (Eq. 3). One that is neither yet gives no evidence."""
         goal_space = self.knowledge.goal_space
         start = boards[0]
         rates = self.solving[self.knowledge.index[start]]

@@ -36,7 +36,7 @@ MoveRates = Mapping[Transition, Rates]
 
 
 def transitions(domain: Domain) -> Iterator[Transition]:
-    """Every move on a solution path of the domain's problems, nearest to its goal first."""
+    """Return every move on a solution path of the domain's problems, nearest to its goal first."""
     for goal, knowledge in domain.goals.items():
         closer = knowledge.goal_space.closer
         passed = set(knowledge.starts)
@@ -48,13 +48,13 @@ def transitions(domain: Domain) -> Iterator[Transition]:
 
 
 def failure(rates: MoveRates, goal_space: GoalSpace, board: Board) -> Rates:
-    """What the moves from a board leave for the failure state."""
+    """Return the probability that the right moves from a board leave for the failure state."""
     moves = [rates[Transition(goal_space.goal, board, to)] for to in goal_space.closer[board]]
     return Rates(sum(move.beta for move in moves), sum(move.eta for move in moves)).complement()
 
 
 def solving(rates: MoveRates, domain: Domain) -> list[Rates]:
-    """For each problem, the chance that the all-beta and the all-eta chain reach the goal."""
+    """Return each problem's chance of reaching the goal with beta throughout, and with eta."""
     reach = {(goal, goal): Rates(1, 1) for goal in domain.goals}
     for move in transitions(domain):
         so_far, then = reach.get((move.board, move.goal), Rates(0, 0)), reach[move.to, move.goal]
@@ -85,7 +85,7 @@ def check_rates(rates: MoveRates, domain: Domain) -> None:
 
 
 def draw_rates(domain: Domain, error: float, rng: np.random.Generator) -> dict[Transition, Rates]:
-    """Careless errors and lucky guesses are each at most `error` likely at every board."""
+    """Draw rates under which careless errors and lucky guesses are at most `error` likely."""
     if not 0 < error < MOST_ERROR:
         raise InvalidInput(f"the error level must be above 0 and below {MOST_ERROR} (Theorem 1)")
     by_board: dict[tuple[Board, Board], list[Transition]] = {}
@@ -97,7 +97,7 @@ def draw_rates(domain: Domain, error: float, rng: np.random.Generator) -> dict[T
         planned, guessed = (row / row.sum() for row in 1 - rng.random((2, len(moves))))
         beta, eta = (1 - careless) * planned, lucky * guessed
         if (beta <= eta).any():
-            # Shared out independently they can break Theorem 1. Shared out alike they cannot.
+            # Beta and eta divide alike among the right moves, or they could break Theorem 1.
             eta = lucky * planned
         rates.update(zip(moves, map(Rates, beta.tolist(), eta.tolist()), strict=True))
     return rates

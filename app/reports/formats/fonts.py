@@ -15,7 +15,7 @@ import typst
 STANDARD: Final = "a-2b"
 
 _MOST_TRIES = 200
-"""After this many, the characters that are still in doubt are spelled out."""
+"""After this many tries, the characters that are still in doubt are spelled out."""
 _TRIAL = (
     b'#set text(font: "Libertinus Serif", fallback: sys.inputs.fallback == "1"); #sys.inputs.text'
 )

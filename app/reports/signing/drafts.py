@@ -24,7 +24,9 @@ LONGEST_REASON = 500
 
 class ReportOptions(BaseModel):
     language: str = Field(default=DEFAULT, json_schema_extra={"enum": list(LANGUAGES)})
-    appendix: bool = Field(default=False, description="Add the map, the trails and the method.")
+    appendix: bool = Field(
+        default=False, description="This adds the map, the trails and the method."
+    )
     paper: Paper = "a4"
 
     @field_validator("language")
@@ -38,10 +40,15 @@ class ReportOptions(BaseModel):
 class SigningRequest(ReportOptions):
     model_config = ConfigDict(extra="forbid")
 
-    fingerprint: str = Field(description="Of the draft that was read, with the same options.")
-    name: Line = Field(default="", description="As it is to be printed. It defaults to the last.")
+    fingerprint: str = Field(
+        description="This is the fingerprint of the draft that was read, with the same options."
+    )
+    name: Line = Field(
+        default="",
+        description="The signer's name is printed like this. It defaults to the one last used.",
+    )
     reason: Comments = Field(
-        default="", max_length=LONGEST_REASON, description="An amendment needs one."
+        default="", max_length=LONGEST_REASON, description="An amendment needs a reason."
     )
 
     @property

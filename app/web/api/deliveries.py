@@ -15,5 +15,5 @@ router = APIRouter(prefix="/deliveries", tags=["Reports"])
 def list_deliveries(
     db: Db, caller: SignedIn, paging: Annotated[Paging, Query()]
 ) -> Page[oversight.Delivery]:
-    """For admins. Those that are failing come first, and then the newest."""
+    """Only an admin may list deliveries. Failing ones come first, and then the newest."""
     return oversight.page(db, caller, paging.page, paging.size)

@@ -1,4 +1,4 @@
-"""Trails in, and tables out."""
+"""The API for scoring a file of trails, and for exporting a clinic's data."""
 
 from collections.abc import Callable, Generator, Iterator
 from typing import Annotated, Concatenate, ParamSpec, TypeVar
@@ -52,13 +52,16 @@ def score_trails(
     db: Db,
     caller: SignedIn,
     file: Annotated[
-        bytes, File(description="A trails file, or an Experiment Factory or PEBL log.")
+        bytes, File(description="The file is a trails file, or an Experiment Factory or PEBL log.")
     ],
-    protocol: Annotated[str | None, Form(description="As for `towerpath score`.")] = None,
+    protocol: Annotated[
+        str | None, Form(description="The protocol is chosen as for `towerpath score`.")
+    ] = None,
     format: Annotated[uploads.Answer, Form()] = "json",
     table: Annotated[TableName | None, Form(description=_TABLE)] = None,
     encoding: Annotated[
-        Encoding | None, Form(description="Needed for a CSV file that is not Unicode.")
+        Encoding | None,
+        Form(description="The encoding is needed for a CSV file that is not Unicode."),
     ] = None,
 ) -> Download:
     """Each visit in a CSV or xlsx file gets a result. Nothing is stored. A faulty row is a 422."""
@@ -77,9 +80,11 @@ def export_assessments(
     caller: SignedIn,
     format: Format = "csv",
     table: Annotated[stored.StoredTableName | None, Query(description=_TABLE)] = None,
-    deidentified: Annotated[bool, Query(description="Always so for a researcher.")] = False,
+    deidentified: Annotated[
+        bool, Query(description="A researcher's export is always de-identified.")
+    ] = False,
 ) -> Download:
-    """Voided ones are left out, and training has its own tables. The moves are a trails file."""
+    """Void assessments are left out, and training has its own tables. The moves are trails."""
     caller.require("clinician", "researcher")
     pieces = run_job(stored.export, db, caller, format, table, deidentified)
     what = table or ("tables" if format == "xlsx" else "results")
@@ -95,6 +100,6 @@ def export_assessments(
 )
 def download_record(db: Db, settings: Config, caller: SignedIn, id: str) -> Download:
     """The archive has the record as JSON, its tables as xlsx, and each report as PDF."""
-    patients.get(db, caller, id)  # Refuses without the wait for a process.
+    patients.get(db, caller, id)  # This refuses without waiting for a job's process.
     pieces = run_job(patient.record_zip, db, caller, id, settings.demo)
     return Download(pieces, "patient-record", "zip")

@@ -37,7 +37,7 @@ async def post_move(request: Request, id: str, move: Move) -> View:
     - Sending a stored move again succeeds and changes nothing, so retry after a 503 or a lost
       connection. Another move under a used `seq`, or a `seq` beyond `next_seq`, is a 409.
     """
-    # No dependencies here: every move would pay for resolving them.
+    # This route has no dependencies, since every move would pay for resolving them.
     return await _writes(request).carry_out(submitting(credential_of(request), id, move))
 
 
@@ -54,7 +54,7 @@ async def post_event(
     id: str,
     event: Annotated[Gap | Hint | GiveUp | TimeUp, Body(discriminator="kind")],
 ) -> View:
-    """These take their `seq` from the same count as moves, and follow the same rules.
+    """Events take their `seq` from the same count as moves, and follow the same rules.
 
     `give_up` is accepted at any time, and `time_up` from the trial's `time_limit_ms` on. Both end
     the trial as a failure, and are answered with the next trial.
@@ -76,7 +76,7 @@ async def put_clock(request: Request, id: str, reading: ClockReading) -> None:
 def post_action(
     db: Db, caller: SignedIn, id: str, action: Annotated[ExaminerEvent, Body(discriminator="kind")]
 ) -> View:
-    """An examiner's action. Once the assessment has ended, only a note can be added."""
+    """This records an examiner's action. Once the assessment has ended, only a note is taken."""
     return assessments.examine(db, caller, id, action)
 
 
@@ -95,10 +95,11 @@ async def get_view(
         bool, Query(description="Wait only for an examiner's action other than a note.")
     ] = False,
     wait: Annotated[
-        float, Query(ge=0, le=live.WAIT_SECONDS, description="Seconds to wait at most.")
+        float, Query(ge=0, le=live.WAIT_SECONDS, description="Wait at most this many seconds.")
     ] = live.WAIT_SECONDS,
 ) -> View:
-    """Where the assessment stands. It holds no score and nothing that names the patient.
+    """The view says where the assessment stands. It holds no score and nothing that names the
+    patient.
 
     With `after` this is a long poll, which answers with the unchanged view when time is up.
     """
@@ -106,5 +107,5 @@ async def get_view(
     if after is None or (view.version > after and not examiner):
         return view
     await live.changed(request, id, after, examiner, wait)
-    # By the credential, which may have been revoked or locked during the wait.
+    # The credential is checked again, since it may have been revoked or locked meanwhile.
     return await to_thread(assessments.view, db, credential, id)

@@ -44,7 +44,7 @@ Staff = Annotated[Caller, Depends(_staff)]
 class NormSetSummary(About):
     id: str
     conditions: Conditions | None
-    scores: dict[str, str] = Field(description="For each score, what kind of norm it has.")
+    scores: dict[str, str] = Field(description="This names the kind of norm that each score has.")
     in_use: bool
     added_at: datetime | None = Field(description="It is null for the shipped set.")
 
@@ -57,11 +57,11 @@ class NormSetSummary(About):
 
 class NormSetDraft(BaseModel):
     norm_set: NormSet = Field(description="Upload this as a file to add it to the clinic.")
-    notes: list[str] = Field(description="What to check before it is used.")
+    notes: list[str] = Field(description="These notes say what to check before the set is used.")
 
 
 class NormSetOrigin(About):
-    protocol: str = Field(DEFAULT, description="The protocol that its people were given.")
+    protocol: str = Field(DEFAULT, description="The set's people were given this protocol.")
 
     @property
     def about(self) -> About:
@@ -69,18 +69,26 @@ class NormSetOrigin(About):
 
 
 class ScoresUpload(NormSetOrigin):
-    file: UploadFile = Field(description="CSV or xlsx, with a row for each healthy person.")
+    file: UploadFile = Field(
+        description="The file is CSV or xlsx, with a row for each healthy person."
+    )
     score: ScoreName
-    column: str = Field("", description="The score's column, if it has another heading.")
-    by: list[Variable] = Field(["age"], description="The columns to adjust for.")
+    column: str = Field("", description="This names the score's column, if it has another heading.")
+    by: list[Variable] = Field(["age"], description="The norm adjusts for these columns.")
 
 
 class TableUpload(NormSetOrigin):
-    file: UploadFile = Field(description="CSV or xlsx, with means and SDs or percentiles.")
+    file: UploadFile = Field(
+        description="The file is CSV or xlsx, with means and SDs or percentiles."
+    )
     score: ScoreName
-    people: int | None = Field(None, description="It is needed unless the table has a column N.")
+    people: int | None = Field(
+        None, description="The sample's size is needed unless the table has a column N."
+    )
     youngest: Years = None
-    oldest: Years = Field(None, description="These two are needed for open bands such as 70+.")
+    oldest: Years = Field(
+        None, description="The youngest and oldest ages are needed for open bands such as 70+."
+    )
 
 
 class NormSetUse(BaseModel):
@@ -98,7 +106,7 @@ _DRAFT: dict[str, Any] = {"response_model": NormSetDraft, "response_model_exclud
 
 @router.get("/norms", summary="List the norm sets")
 def list_norm_sets(db: Db, caller: SignedIn) -> Items[NormSetSummary]:
-    """Those in use come first, in the order in which they are tried."""
+    """The sets in use come first, in the order in which they are tried."""
     return Items(items=[NormSetSummary.of(held) for held in sets.available(db, caller)])
 
 
@@ -106,12 +114,17 @@ def list_norm_sets(db: Db, caller: SignedIn) -> Items[NormSetSummary]:
 def add_norm_set(
     db: Db,
     caller: Admin,
-    file: Annotated[bytes, File(description="A norm set's file.")],
-    protocol: Annotated[str | None, Form(description="For a set that names none.")] = None,
-    score: Annotated[ScoreName | None, Form(description="For a set of some column.")] = None,
-    use: Annotated[bool, Form(description="Put it into use at once.")] = False,
+    file: Annotated[bytes, File(description="This is a norm set's file.")],
+    protocol: Annotated[
+        str | None, Form(description="This gives the protocol, for a set that names none.")
+    ] = None,
+    score: Annotated[
+        ScoreName | None,
+        Form(description="This says which score it is, for a set fitted to some other column."),
+    ] = None,
+    use: Annotated[bool, Form(description="The set is put into use at once.")] = False,
 ) -> NormSetSummary:
-    """Only an admin may."""
+    """Only an admin may add a norm set."""
     draft = quick_job(drafts.from_file, db, caller, file, protocol, score)
     return NormSetSummary.of(sets.add(db, caller, draft.norm_set, use))
 
@@ -124,25 +137,25 @@ def get_norm_set(db: Db, caller: SignedIn, id: str) -> Response:
 
 @router.put("/norms/{id}/use", summary="Put a norm set into use, or take it out")
 def choose_norm_set(db: Db, caller: SignedIn, id: str, use: NormSetUse) -> NormSetSummary:
-    """Only an admin may. It applies to stored results, and leaves signed reports as they are."""
+    """Only an admin may choose. The choice applies to stored results, but not to signed reports."""
     return NormSetSummary.of(sets.choose(db, caller, id, use.in_use))
 
 
 @router.delete("/norms/{id}", status_code=204, summary="Remove a norm set")
 def remove_norm_set(db: Db, caller: SignedIn, id: str) -> None:
-    """Only an admin may."""
+    """Only an admin may remove a norm set."""
     sets.remove(db, caller, id)
 
 
 @router.post("/norm-drafts/controls", summary="Fit norms to the clinic's controls", **_DRAFT)
 def fit_to_controls(db: Db, caller: Admin, origin: NormSetOrigin) -> Any:
-    """It uses the first test of each patient with `is_control`. Only an admin may."""
+    """The fit uses the first test of each patient with `is_control`. Only an admin may ask."""
     return _draft(call_job(drafts.from_controls, db, caller, origin.about, origin.protocol))
 
 
 @router.post("/norm-drafts/scores", summary="Fit norms to a file of scores", **_DRAFT)
 def fit_to_scores(db: Db, caller: Staff, form: Annotated[ScoresUpload, File()]) -> Any:
-    """Nothing is stored."""
+    """The answer is a draft of a norm set. Nothing is stored."""
     columns = {form.score: form.column or form.score}
     return _draft(
         call_job(
@@ -178,7 +191,7 @@ def read_published_table(db: Db, caller: Staff, form: Annotated[TableUpload, Fil
 
 @router.get("/assessments/{id}/percentiles", summary="Read an assessment's percentiles")
 def get_percentiles(db: Db, caller: SignedIn, id: str) -> Items[ScorePercentile]:
-    """They follow the sets that are in use now. A score without one has a `reason`."""
+    """Percentiles follow the sets that are in use now. A score without one has a `reason`."""
     full = assessments.full_record(db, caller, id, action="percentiles.read")
     return Items(items=placements(db, caller, full))
 
@@ -187,5 +200,5 @@ def get_percentiles(db: Db, caller: SignedIn, id: str) -> Items[ScorePercentile]
 def correct_demographics(
     db: Db, caller: SignedIn, id: str, given: Demographics
 ) -> assessments.Record:
-    """It replaces both, for this visit alone."""
+    """This replaces both the age and the education, for this visit alone."""
     return correct_visit(db, caller, id, given)

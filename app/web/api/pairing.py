@@ -14,7 +14,7 @@ router = APIRouter(prefix="/assessments", tags=["Assessments"])
 
 class PairingLink(BaseModel):
     link: str
-    code: str = Field(description="It can be typed at `/pair` in place of opening the link.")
+    code: str = Field(description="This code can be typed at `/pair` in place of opening the link.")
     expires_at: datetime
 
 

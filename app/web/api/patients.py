@@ -1,4 +1,4 @@
-"""Patients."""
+"""The API for adding, finding, correcting and erasing patients."""
 
 from typing import Annotated
 
@@ -17,7 +17,7 @@ router = APIRouter(prefix="/patients", tags=["Patients"])
 class Search(Paging):
     model_config = ConfigDict(extra="forbid")
 
-    text: Line = Field(description="Words that the code or the name must hold.")
+    text: Line = Field(description="The patient's code or name must hold these words.")
 
 
 @router.post("", status_code=201, summary="Add a patient")
@@ -49,30 +49,30 @@ def get_patient(db: Db, caller: SignedIn, id: str) -> Patient:
 
 @router.put("/{id}", summary="Correct a patient")
 def correct_patient(db: Db, caller: SignedIn, id: str, fields: PatientFields) -> Patient:
-    """Replaces every field: one that is left out is cleared."""
+    """This replaces every field, so one that is left out is cleared."""
     return patients.correct(db, caller, id, fields)
 
 
 @router.delete("/{id}", status_code=204, summary="Erase a patient")
 def erase_patient(db: Db, caller: SignedIn, id: str) -> None:
-    """Removes the patient and all their assessments for good. Only an admin may."""
+    """The patient and all their assessments are removed for good. Only an admin may erase."""
     caller.require("admin")
     call_job(patients.erase, db, caller, id)
 
 
 @router.get("/{id}/assessments", summary="List a patient's assessments")
 def assessments_of_patient(db: Db, caller: SignedIn, id: str) -> Items[assessments.Record]:
-    """The newest comes first. Voided ones are listed, and training runs are not."""
+    """The newest assessment comes first. Voided ones are listed, and training runs are not."""
     return Items(items=assessments.of_patient(db, caller, id))
 
 
 @router.get("/{id}/training", summary="List a patient's training runs")
 def training_of_patient(db: Db, caller: SignedIn, id: str) -> Items[assessments.Record]:
-    """The newest comes first."""
+    """The newest training run comes first."""
     return Items(items=assessments.training_of(db, caller, id))
 
 
 @router.get("/{id}/record", summary="Export a patient's whole record")
 def patient_file(db: Db, caller: SignedIn, id: str) -> assessments.PatientFile:
-    """It has every assessment and training run, voided or not, with its result and its log."""
+    """The file has every assessment and training run, voided or not, with its result and log."""
     return assessments.patient_file(db, caller, id)

@@ -18,7 +18,7 @@ router = APIRouter(prefix="/programmes", tags=["Home programmes"])
 
 
 class NewProgramme(Prescription):
-    assessment_id: str = Field(description="The ended test from which training starts.")
+    assessment_id: str = Field(description="Training starts from this ended test.")
 
 
 class ProgrammeSummary(BaseModel):
@@ -28,13 +28,15 @@ class ProgrammeSummary(BaseModel):
     prescriber: str
     prescription: Prescription
     status: ProgrammeStatus
-    done: int = Field(description="Training sessions that were completed.")
-    due_so_far: int = Field(description="Training sessions that are done or can no longer be.")
+    done: int = Field(description="This counts the training sessions that were completed.")
+    due_so_far: int = Field(
+        description="This counts the training sessions that are done or can no longer be done."
+    )
     last_played_at: datetime | None
 
 
 class LinkedProgramme(ProgrammeSummary):
-    link: str = Field(description="Only a digest is kept, so it cannot be read again.")
+    link: str = Field(description="Only a digest of the link is kept, so it cannot be read again.")
 
 
 class ProgrammeSession(BaseModel):
@@ -81,7 +83,7 @@ def prescribe(request: Request, db: Db, caller: SignedIn, new: NewProgramme) -> 
 
 @router.get("", summary="List the programmes that run or have lately ended")
 def list_programmes(db: Db, caller: SignedIn) -> Items[ProgrammeSummary]:
-    """Those whose patients have stopped come first."""
+    """The programmes whose patients have stopped come first."""
     found = register.current(db, caller)
     return Items(items=[ProgrammeSummary.model_validate(_summary(each)) for each in found])
 

@@ -30,24 +30,26 @@ def get_protocol(db: Db, caller: SignedIn, name: str) -> Response:
 
 @router.delete("/protocols/{name}", status_code=204, summary="Withdraw a protocol")
 def remove_protocol(db: Db, caller: SignedIn, name: str) -> None:
-    """Only an admin may, and only the clinic's own. Assessments begun with it keep their copy."""
+    """An admin may remove one of the clinic's own protocols. Assessments keep their copy of it."""
     protocols.remove(db, caller, name)
 
 
 class Recalibration(BaseModel):
     model_config = ConfigDict(extra="forbid")
 
-    name: str = Field(description="The name of the new protocol.")
+    name: str = Field(description="The new protocol gets this name.")
 
 
 @router.post("/protocols", status_code=201, summary="Upload a protocol")
 def upload_protocol(
     db: Db,
     caller: SignedIn,
-    file: Annotated[bytes, File(description="A protocol file.")],
-    replace: Annotated[bool, Form(description="The clinic's protocol of that name.")] = False,
+    file: Annotated[bytes, File(description="This is a protocol file.")],
+    replace: Annotated[
+        bool, Form(description="The file replaces the clinic's protocol of the same name.")
+    ] = False,
 ) -> protocols.Offer:
-    """Only an admin may. It is checked whole, and a 422 says why it is refused."""
+    """Only an admin may upload. The file is checked whole, and a 422 says why it is refused."""
     caller.require("admin")
     return call_job(protocols.upload, db, caller, file, replace)
 
@@ -56,7 +58,10 @@ def upload_protocol(
 def recalibrate_protocol(
     db: Db, caller: SignedIn, name: str, new: Recalibration
 ) -> protocols.Offer:
-    """Adds a copy fitted to the clinic's assessments. Only an admin may. It can take minutes."""
+    """This adds a copy fitted to the clinic's assessments.
+
+    It needs an admin, and can take minutes.
+    """
     new_name = " ".join(new.name.split())
     recalibration.check(db, caller, name, new_name)
     return call_job(recalibration.recalibrate, db, caller, name, new_name)
@@ -64,6 +69,6 @@ def recalibrate_protocol(
 
 @router.get("/protocol-schema", summary="Read the JSON Schema of a protocol file")
 def protocol_schema(caller: SignedIn) -> dict[str, Any]:
-    """It describes the form. An upload also checks the problems and Theorem 1."""
+    """The schema describes a file's form. An upload also checks the problems and Theorem 1."""
     caller.require("clinician", "researcher")
     return json_schema()

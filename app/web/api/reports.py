@@ -37,7 +37,8 @@ _A_PDF: dict[str, Any] = {
 
 @router.get("/{id}/report.pdf", **_A_PDF)
 def report_pdf(db: Db, caller: SignedIn, settings: Config, id: str, options: Options) -> Pdf:
-    """The latest signed version, whatever the options say, or else a draft or a void report.
+    """The answer is the latest signed version, whatever the options say, or else a draft or a void
+    report.
 
     It names the patient, so a researcher cannot have it.
     """
@@ -48,7 +49,7 @@ def report_pdf(db: Db, caller: SignedIn, settings: Config, id: str, options: Opt
 
 @router.get("/{id}/draft.pdf", **_A_PDF)
 def draft_pdf(db: Db, caller: SignedIn, settings: Config, id: str, options: Options) -> Pdf:
-    """The report as it reads today. To sign it, send back its `Report-Fingerprint` header."""
+    """This is the report as it reads today. To sign it, send back its `Report-Fingerprint`."""
     pdf, fingerprint = quick_job(versions.draft_pdf, db, caller, id, options, settings.demo)
     return Pdf(pdf, headers=_saved_as(id, "pdf") | {"Report-Fingerprint": fingerprint})
 
@@ -63,13 +64,13 @@ def sign_report(
 
 @router.get("/{id}/signatures", summary="List the signed versions")
 def list_signatures(db: Db, caller: SignedIn, id: str) -> Items[Signature]:
-    """The oldest comes first. A report with none is a draft."""
+    """The oldest signature comes first. A report with none is a draft."""
     return Items(items=signatures.listed(db, caller, id))
 
 
 @router.get("/{id}/signatures/{version}/report.pdf", **_A_PDF)
 def signed_pdf(db: Db, caller: SignedIn, id: str, version: int) -> Pdf:
-    """One version exactly as it was signed, even if it was amended or voided since."""
+    """This is one version exactly as it was signed, even if it was amended or voided since."""
     copy = signatures.signed_copy(db, caller, id, version, "report.download")
     void = "-voided" if assessments.get(db, caller, id).voided_at else ""
     return Pdf(copy.pdf, headers=_saved_as(id, f"version-{version}{void}.pdf"))
@@ -77,7 +78,8 @@ def signed_pdf(db: Db, caller: SignedIn, id: str, version: int) -> Pdf:
 
 @router.get("/{id}/fhir", response_class=Fhir)
 def fhir_bundle(db: Db, caller: SignedIn, settings: Config, id: str, options: Options) -> Fhir:
-    """FHIR R4: the Patient, an Observation per measure, and a DiagnosticReport with the PDF.
+    """The FHIR R4 bundle has the Patient, an Observation per measure, and a DiagnosticReport with
+    the PDF.
 
     Once the report is signed, this is the signed version.
     """
@@ -89,5 +91,5 @@ def fhir_bundle(db: Db, caller: SignedIn, settings: Config, id: str, options: Op
 
 
 def _saved_as(id: str, extension: str) -> dict[str, str]:
-    """A browser's list of downloads outlives the session, so the name says nothing of who."""
+    """Name the download without the patient, since a browser's list of downloads is kept."""
     return attachment(f"towerpath-{id[-8:]}.{extension}")

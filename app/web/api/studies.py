@@ -26,11 +26,13 @@ router = APIRouter(prefix="/studies", tags=["Studies"])
 
 class StudyAnswer(BaseModel):
     id: str
-    public_link: str | None = Field(description="Null if the study takes only personal links.")
+    public_link: str | None = Field(
+        description="The link is null if the study takes only personal links."
+    )
     owner: str
     recruiting: bool
     protocol_version: str
-    consent_version: int = Field(description="It grows whenever the texts are changed.")
+    consent_version: int = Field(description="The version grows whenever the texts are changed.")
     created_at: datetime
     design: StudyDesign
 
@@ -52,7 +54,7 @@ class NamedParticipant(BaseModel):
 
     model_config = ConfigDict(extra="forbid")
 
-    participant: Code = Field(description="The participant's code, or the recruiter's id.")
+    participant: Code = Field(description="This is the participant's code, or the recruiter's id.")
 
 
 def public_link(request: Request, study: Study) -> str | None:
@@ -70,7 +72,7 @@ def _answer(request: Request, study: Study) -> StudyAnswer:
 
 @router.post("", status_code=201, summary="Set up a study")
 def create_study(request: Request, db: Db, caller: SignedIn, design: StudyDesign) -> StudyAnswer:
-    """Its link works at once. Only its owner and the clinic's admins reach it."""
+    """The study's link works at once. Only its owner and the clinic's admins reach the study."""
     return _answer(request, register.create(db, caller, design))
 
 
@@ -144,9 +146,11 @@ def export_study(
     format: Format = "csv",
     table: Annotated[
         exports.StudyTableName | None,
-        Query(description="Default: every table in xlsx, the results in CSV."),
+        Query(description="By default, xlsx has every table and CSV has the results."),
     ] = None,
-    recruiter_ids: Annotated[bool, Query(description="Adds the recruiter's id.")] = False,
+    recruiter_ids: Annotated[
+        bool, Query(description="This adds a column with the recruiter's id.")
+    ] = False,
 ) -> Download:
     """The dictionary gives each column's meaning and type. The moves are a trails file."""
     register.get(db, caller, id)

@@ -34,7 +34,10 @@ def _without_messages(error: BaseException) -> dict[str, Any]:
 
 
 def configuration(level: str) -> dict[str, Any]:
-    """Return it for `dictConfig`. Libraries log only warnings, as their other lines quote data."""
+    """Return the settings for `dictConfig`.
+
+    Libraries log only warnings, as their other lines quote data.
+    """
     return {
         "version": 1,
         "disable_existing_loggers": False,

@@ -21,7 +21,7 @@ _durations = Histogram(
     registry=_registry,
 )
 _METHODS = frozenset({"GET", "HEAD", "POST", "PUT", "PATCH", "DELETE"})
-# Moves, polls and files: while they succeed, they would drown everything else in the log.
+# These moves, polls and files are logged only if they fail, or they would drown the log.
 _ROUTINE = ("/moves", "/events", "/static", "/session", "/healthz", "/metrics", "/waiting", "/jobs")
 
 

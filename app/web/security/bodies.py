@@ -20,7 +20,10 @@ _NOT_BRACKETS = bytes(set(range(256)) - set(b"[]{}"))
 
 
 def limited(request: Request, settings: Settings) -> Receive:
-    """The request's `receive`. It raises HTTPException, the one kind that FastAPI lets through."""
+    """Wrap the request's `receive` so that it refuses a body past the limits.
+
+    It raises HTTPException, the one kind of error that FastAPI lets through.
+    """
     size, most = 0, settings.max_body_mb
     json = bytearray()
 

@@ -25,7 +25,7 @@ _SYSTEMS = {
 
 
 def kind_of_device(request: Request) -> str:
-    """Such as "Safari on iPhone": enough to judge timings by, too little to identify anyone."""
+    """Return words such as "Safari on iPhone", which explain timings and identify nobody."""
     agent = request.headers.get("user-agent", "")
     browser = next((name for mark, name in _BROWSERS.items() if mark in agent), "Unknown browser")
     system = next((name for mark, name in _SYSTEMS.items() if mark in agent), None)
@@ -46,6 +46,6 @@ def close_account(request: Request, response: Response) -> Response:
 
 
 def become_device(request: Request, response: Response, secret: str) -> Response:
-    # It outlives the browser, so that a tablet that restarts finds its test again.
+    # The cookie outlives the browser, so that a tablet that restarts finds its test again.
     cookies.put(request, response, cookies.DEVICE, secret, max_age=30 * 24 * 3600)
     return close_account(request, response) if cookies.read(request).session else response

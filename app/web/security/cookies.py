@@ -9,7 +9,8 @@ DEVICE = "towerpath_device"
 SIGN_ON = "towerpath_sign_on"
 CSRF = "towerpath_csrf"
 NOTICE = "towerpath_notice"
-# Holds no secret, and is the only one that scripts can read: open tabs go blank on seeing it.
+# This cookie holds no secret and is the only one that scripts can read. Open tabs go blank when
+# they see it.
 CLOSED = "towerpath_closed"
 
 

@@ -1,4 +1,7 @@
-"""No other site can make a browser act here. Cookies are SameSite too, but that trusts siblings."""
+"""The checks that keep other sites from making a browser act here (cross-site request forgery).
+
+Cookies are SameSite too, but that alone would trust other hosts of the same domain.
+"""
 
 import hmac
 
@@ -14,7 +17,7 @@ _STALE = "This form is out of date or came from another site. Go back, reload it
 
 
 def token_for(request: Request) -> str:
-    """The token that this browser's forms carry. `render` sets its cookie."""
+    """Return the token that this browser's forms carry. `render` sets its cookie."""
     if not hasattr(request.state, "csrf_token"):
         request.state.csrf_token = cookies.get(request, cookies.CSRF) or new_secret()
     return str(request.state.csrf_token)
@@ -31,7 +34,10 @@ def check_script(request: Request) -> None:
 
 
 async def check_form(request: Request) -> None:
-    """Guards every page, signing in included. A browser never adds a bearer token by itself."""
+    """Check the token of any page's form, even the sign-in form.
+
+    A request with a bearer token is exempt, since a browser never adds one by itself.
+    """
     if request.method in SAFE_METHODS or cookies.read(request).token is not None:
         return
     expected = cookies.get(request, cookies.CSRF)

@@ -1,4 +1,4 @@
-"""Turns away what must not reach a route: a foreign Host, plain HTTP, a flood."""
+"""The gate turns away a foreign Host, plain HTTP and floods of requests before any route."""
 
 import time
 from collections import Counter
@@ -33,7 +33,7 @@ class Gate:
             most = self.settings.max_requests_per_second
             return 429, f"The limit is {most} requests a second from one address."
         if scope["path"] == "/healthz":
-            return None  # Probes come by any name and without TLS, and learn nothing.
+            return None  # Health probes come by any name and without TLS, and learn nothing.
         host = network.host_of(scope)
         if host not in self.names and not network.is_loopback(host):
             return 400, "This server does not go by that name. Set TOWERPATH_PUBLIC_URL to it."

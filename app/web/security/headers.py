@@ -18,7 +18,7 @@ _ALWAYS = [
     (b"permissions-policy", b"camera=(), geolocation=(), microphone=()"),
 ]
 _PRIVATE = [*_ALWAYS, (b"cache-control", b"no-store")]
-# Kept but revalidated, so that an upgrade never meets an old script.
+# Static files are cached but revalidated, so that an upgrade never meets an old script.
 _STATIC = [*_ALWAYS, (b"cache-control", b"no-cache")]
 _HSTS = (b"strict-transport-security", b"max-age=31536000; includeSubDomains")
 # A device fetches a new authority's certificate by passing a warning, which HSTS would forbid.
@@ -27,7 +27,7 @@ _NO_HSTS = (b"strict-transport-security", b"max-age=0")
 
 def headers_for(scope: Scope) -> list[tuple[bytes, bytes]]:
     headers = _STATIC if scope["path"].startswith("/static/") else _PRIVATE
-    # On localhost it would force HTTPS on every other program of this machine.
+    # On localhost, HSTS would force HTTPS on every other program of this machine.
     if scope["scheme"] == "https" and not is_loopback(host_of(scope)):
         settings = scope["app"].state.settings
         own = settings.tls_certificate == settings.own_certificate

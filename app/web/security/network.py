@@ -35,14 +35,14 @@ def is_loopback(host: str) -> bool:
 
 
 def host_of(scope: Scope) -> str:
-    """The Host header without its port."""
+    """Return the Host header without its port."""
     host = Headers(scope=scope).get("host", "").lower()
     name, _, port = host.rpartition(":")
     return (name if name and port.isdigit() else host).strip("[]")
 
 
 def own_names(settings: Settings) -> list[str]:
-    """The names besides loopback, the public one first."""
+    """Return the server's names other than loopback, with the public one first."""
     public = [str(settings.public_url.host)] if settings.public_url else []
     return list(dict.fromkeys(name.strip("[]") for name in (*public, *settings.allowed_hosts)))
 
@@ -62,7 +62,7 @@ def in_url(host: str) -> str:
 
 
 def names_of_this_machine(listening_on: str) -> list[str]:
-    """How other devices can reach a server on this address, the likeliest way first."""
+    """Return the names by which other devices can reach this address, the likeliest first."""
     import psutil
 
     if listening_on not in ("0.0.0.0", "::"):
@@ -84,7 +84,10 @@ def names_of_this_machine(listening_on: str) -> list[str]:
 
 
 def _unlikeliness(interface: str, address: str) -> tuple[bool, ...]:
-    """A virtual adapter may have any name, but is nearly always the first host of its network."""
+    """Return a sort key that puts the addresses of virtual adapters last.
+
+    Such an adapter may have any name, but is nearly always the first host of its network.
+    """
     return (
         bool(_VIRTUAL.search(interface)),
         address.endswith((".1", "::1")),

@@ -25,7 +25,7 @@ class SentForm:
 
 async def _sent_form(request: Request) -> SentForm:
     fields = (await request.form()).multi_items()
-    # A quick digest of this is stored, which must be no way to a password.
+    # A fast digest of the form is stored, so it must not lead anyone to a password.
     kept = [(name, value) for name, value in fields if name not in ("password", csrf.FIELD)]
     return SentForm(request, ascii((request.url.path, kept)))
 

@@ -18,7 +18,7 @@ router = APIRouter(prefix="/account/two-step")
 
 
 def _enrolling(request: Request) -> Caller:
-    """This is the one page open to an account that its clinic's rule keeps from all others."""
+    """Identify the caller, even one whom the clinic's rule on two-step sign-in bars elsewhere."""
     try:
         return signed_in(request)
     except TotpRequired as error:

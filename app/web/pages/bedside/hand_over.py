@@ -28,8 +28,12 @@ def hand_over(
     browser: Presented,
     caller: SignedIn,
     id: str,
-    skip: Annotated[Count | None, Form(description="The trial to skip first.")] = None,
-    could_not_solve: Annotated[Count | None, Form(description="The trial to fail first.")] = None,
+    skip: Annotated[
+        Count | None, Form(description="This trial is skipped before the device is handed back.")
+    ] = None,
+    could_not_solve: Annotated[
+        Count | None, Form(description="This trial is failed before the device is handed back.")
+    ] = None,
 ) -> Response:
     if trial := skip or could_not_solve:
         action = Skip(trial=trial) if skip else CouldNotSolve(trial=trial)

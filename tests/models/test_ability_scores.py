@@ -66,7 +66,7 @@ def test_one_trial_carries_bounded_evidence_however_lost_the_patient_gets():
     others = [*solved(4, 5), *solved(5, 4), *(wandering(it, 1) for it in solved(6, 4))]
     for trail in (solved(3, 1)[0], solved(7, 1)[0]):
         lost = [
-            wandering(trail, 4),
+            wandering(trail, 5),
             wandering(trail, 40),
             Trail(trail.goal, trail.boards[:1], gave_up=True),
         ]

@@ -121,7 +121,7 @@ class AbilityParameters(Parameters):
         tuple[FurtherError, ...],
         Field(min_length=COUNTED_ERRORS - 2, max_length=COUNTED_ERRORS - 2),
     ]
-    """One entry for the moves after a second error, and one for those after a third."""
+    """One entry each for the moves after a second, a third and a fourth error."""
     problems: Annotated[tuple[ProblemCurves, ...], Field(max_length=MAX_PROBLEMS)]
     planning_time: TimeReference | None = None
     move_time: TimeReference | None = None

@@ -18,10 +18,12 @@ from app.puzzles.space import Trail
 
 # The choice of a problem takes the evidence at this power. Following every slip closely makes the
 # estimate of an erratic patient wander, and gains almost no information.
-_TEMPER = 0.3
+_TEMPER = 0.15
 _CHOICE_SD = 1.5
 # The standard error grows with this power of how much more surprising the moves were than usual.
 _MISFIT_POWER = 0.8
+# Below most volunteers the curves are extrapolated, so it grows by at least these factors there.
+_LOW_ABILITIES, _LOW_FACTORS = (-2.0, -1.0), (1.3, 1.0)
 
 
 class Seen(NamedTuple):
@@ -175,7 +177,8 @@ class AbilityPosterior(Posterior):
         variance = np.maximum((leverage * gaps).sum(axis=1), squares - total**2 / count.clip(min=1))
         # The added one keeps the first few moves from deciding the ratio.
         surprise, usual = 1 + np.einsum("kpa,pa->kp", seen.totals[1:], self.weights)
-        error: Floats = np.sqrt(variance) * np.maximum(surprise / usual, 1) ** _MISFIT_POWER
+        least = np.interp(estimate, _LOW_ABILITIES, _LOW_FACTORS)
+        error: Floats = np.sqrt(variance) * np.maximum((surprise / usual) ** _MISFIT_POWER, least)
         return error
 
     def _at_chance(self, person: int) -> bool:

@@ -11,9 +11,9 @@ from app.errors import InvalidInput
 from app.inference.knowledge import Domain
 from app.puzzles.space import Board, Path
 
-COUNTED_ERRORS = 4
+COUNTED_ERRORS = 5
 """A trial says nothing more after this many errors, however lost the person then gets."""
-# The Tower of London needs about 10,000 cells, and the Tower of Hanoi with five discs as many.
+# The Tower of London needs about 12,000 cells, and the Tower of Hanoi with five discs as many.
 _MOST_CELLS = 500_000
 
 

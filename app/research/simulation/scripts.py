@@ -120,6 +120,29 @@ def fluctuating(chance: float) -> Script:
     return lambda now: at_random(now) if now.luck < chance else _ordinary(now)
 
 
+def shunning_detours(chance: float) -> Script:
+    """Looks five moves ahead, but with this chance will not make a move that places nothing."""
+
+    def script(now: Situation) -> Board | None:
+        to = _ordinary(now)
+        gains = to is not None and placed(to, now.goal) > placed(now.boards[-1], now.goal)
+        return _greedy(now) if not gains and now.happens(chance) else to
+
+    return script
+
+
+def neglecting(chance: float) -> Script:
+    """Looks five moves ahead, but with this chance overlooks any move to or from the last peg."""
+
+    def script(now: Situation) -> Board | None:
+        last_peg = now.boards[-1].split("/")[-1]
+        seen = [to for to in now.space.successors[now.boards[-1]] if to.split("/")[-1] == last_peg]
+        to = _ordinary(now)
+        return now.rng.choice(seen) if seen and to not in seen and now.happens(chance) else to
+
+    return script
+
+
 class ScriptKind(NamedTuple):
     make: Callable[[float], Script]
     levels: tuple[float, ...]
@@ -133,9 +156,11 @@ KINDS = {
     "lost after an error": ScriptKind(lost_after_an_error, (0.1, 0.2, 0.35, 0.5)),
     "tiring": ScriptKind(tiring, (0.01, 0.02, 0.04, 0.08)),
     "giving up": ScriptKind(giving_up, (5, 4, 3, 2)),
-    # No setting of the model was chosen with these two in view.
     "impulsive": ScriptKind(impulsive, (1, 2, 4, 8)),
     "fluctuating": ScriptKind(fluctuating, (0.1, 0.25, 0.5, 0.75)),
+    # No setting of the model was chosen with these two in view.
+    "shunning detours": ScriptKind(shunning_detours, (0.2, 0.4, 0.7, 1)),
+    "neglecting a peg": ScriptKind(neglecting, (0.1, 0.2, 0.35, 0.5)),
 }
 
 

@@ -38,8 +38,8 @@ class StopRules(Part):
     """No rule on precision applies before this many problems."""
     max_problems: Annotated[int, Field(ge=1, le=MAX_PROBLEMS)] | None = None
     discontinue_after: Annotated[int, Field(ge=1, le=MAX_PROBLEMS)] | None = None
-    """From this many problems on, end the test of someone who is at chance level, with the
-    ability's whole interval below the reference range."""
+    """From this many problems on, end the test of someone who is at chance level, with an
+    ability that is clearly below the reference range."""
 
 
 def digest(text: str) -> str:

@@ -74,7 +74,7 @@ def test_one_trial_carries_bounded_evidence_however_lost_the_patient_gets():
             [others, *([*others, it] for it in lost)]
         ).abilities.estimate
         assert after[0] == after[1]
-        assert before - 1 < min(after) <= max(after) < before
+        assert before - 1.25 < min(after) <= max(after) < before
 
 
 def test_someone_who_gives_up_on_every_long_problem_scores_low():

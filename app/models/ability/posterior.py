@@ -138,7 +138,8 @@ class AbilityPosterior(Posterior):
         return self.abilities.standard_error <= (stop.standard_error or -1)
 
     def cannot_go_on(self, person: int) -> bool:
-        below = self.abilities.high[person] < self._grid.reference.lowest
+        estimate, _, _, error = self.abilities
+        below = estimate[person] + error[person] < self._grid.reference.lowest
         return bool(below and self._at_chance(person))
 
     def summary(self, person: int, trails: Sequence[Trail]) -> Summary:

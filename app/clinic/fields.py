@@ -85,8 +85,8 @@ class Paging(BaseModel):
 
 
 class Page(Items[Item], Generic[Item]):
-    total: int = Field(description="How many there are on all pages.")
-    page: int = Field(description="The first is 1.")
+    total: int = Field(description="This counts the items on all pages.")
+    page: int = Field(description="The first page has the number 1.")
     size: int
 
     @computed_field  # type: ignore[prop-decorator]

@@ -27,16 +27,18 @@ MOST_GOALS_TIMES_BOARDS = 500_000
 _STATES_A_LENGTH = re.compile(r"\d+ to \d+ problems")
 _MOST_IN_MEMORY = 16
 _in_memory: dict[str, Protocol] = {}
-"""They are kept by their digest, so an entry can never go stale."""
+"""Protocols are cached by their digest, so an entry can never go stale."""
 
 
 class Offer(BaseModel):
     name: str
     title: str
     description: str
-    version: str = Field(description="A digest of the protocol's content.")
+    version: str = Field(description="This is a digest of the protocol's content.")
     playable: bool = Field(description="Only a Tower of London protocol can be given.")
-    uploaded_at: datetime | None = Field(description="Null for one that comes with Towerpath.")
+    uploaded_at: datetime | None = Field(
+        description="This is null for a protocol that comes with Towerpath."
+    )
 
 
 def available(db: Database, caller: Caller) -> list[Offer]:
@@ -65,7 +67,7 @@ def _drop_borrowed_words(copy: Offer, originals: list[Offer]) -> None:
 
 
 def get(db: Database, caller: Caller, name: str, version: str | None = None) -> Protocol:
-    """Return it as it would be given now, or in a version that the clinic has given."""
+    """Return a protocol as it would be given now, or in a version that the clinic has given."""
     caller.require("clinician", "researcher")
     if version is None:
         return _current(db, caller, name)

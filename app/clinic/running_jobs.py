@@ -15,9 +15,9 @@ _STALE_AFTER = timedelta(seconds=15)
 
 
 class RunningJob(BaseModel):
-    step: str = Field(description="What the job is doing now.")
-    done: int | None = Field(description="How many items of this step are done, if it counts.")
-    total: int | None = Field(description="How many there are, if that is known.")
+    step: str = Field(description="This is what the job is doing now.")
+    done: int | None = Field(description="This many items of the step are done, if it counts them.")
+    total: int | None = Field(description="The step has this many items, if that is known.")
     started_at: datetime
 
 

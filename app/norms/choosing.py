@@ -50,10 +50,11 @@ class ScorePercentile(BaseModel):
     value: float
     norm_set: NormUsed
     placement: Placement | None
-    reason: NoPercentile | None = Field(description="Why there is no placement.")
+    reason: NoPercentile | None = Field(description="This says why there is no placement.")
     passed_over: dict[str, Mismatch] = Field(
         default_factory=dict,
-        description="The sets in use, by name, that the shipped one stands in for, and why.",
+        description="This names each set in use that the shipped one stands in for, with the "
+        "reason.",
     )
 
 

@@ -53,7 +53,7 @@ class Conditions(Part):
     rules: Statement
     scale: Label | None = None
     problems: Label | None = None
-    """A digest of a fixed test's problems in their order. An adaptive test has none."""
+    """This is a digest of a fixed test's problems in their order. An adaptive test has none."""
 
     @classmethod
     def of(cls, protocol: "Protocol") -> Self:
@@ -65,7 +65,7 @@ class Conditions(Part):
         return cls(protocol=protocol.name, rules=rules, scale=protocol.scale, problems=problems)
 
     def can_have(self, score: str) -> bool:
-        """Whether a score means the same for everyone who is tested in this way."""
+        """Tell whether a score means the same for everyone who is tested in this way."""
         return bool(self.scale if score in ON_THE_SCALE else self.problems)
 
     def mismatch(self, test: "Conditions", score: str) -> Mismatch | None:
@@ -89,7 +89,7 @@ class GroupCheck(Part):
     above_95th: Share | None = None
     """These percentages are left out for a group so small that they would single someone out."""
     more_needed: Annotated[int, Field(ge=0)]
-    """About how many more such people would fix the 5th percentile well enough."""
+    """About this many more such people would fix the 5th percentile well enough."""
 
 
 class About(Part):
@@ -97,7 +97,7 @@ class About(Part):
 
     name: Label
     population: Annotated[str, Field(max_length=300), AfterValidator(_one_line)]
-    """Who the people are, such as "healthy adults from northern Italy"."""
+    """This says who the people are, such as "healthy adults from northern Italy"."""
     source: Statement
     licence: Statement
 
@@ -107,7 +107,7 @@ class NormSet(About):
     conditions: Conditions | None = None
     """A set that was fitted to some other test's scores has none."""
     norms: Annotated[dict[Label, Norm], Field(min_length=1, max_length=20)]
-    """Each is under the name of its score."""
+    """Each norm is under the name of its score."""
     checks: dict[Label, Annotated[tuple[GroupCheck, ...], Field(max_length=40)]] = Field(
         default_factory=dict
     )

@@ -17,21 +17,25 @@ class Placement(BaseModel):
     The 90% interval includes both the score's measurement error and the norm's own uncertainty.
     """
 
-    percentile: float = Field(description="The percentage who score lower, with half of the ties.")
+    percentile: float = Field(
+        description="This is the percentage who score lower, with half of the ties."
+    )
     low: float
     high: float
     z: float
-    z_low: float | None = Field(description="It is null where a published table ends too soon.")
+    z_low: float | None = Field(description="This is null where a published table ends too soon.")
     z_high: float | None
     beyond: Literal["below", "above"] | None = Field(
         description="The score lies past the end of a published table, whose last entry is given."
     )
     table_ends: tuple[float, float] | None = Field(
-        description="The first and the last percentile of a published table."
+        description="These are the first and the last percentile of a published table."
     )
-    category: str | None = Field(description="The label of a published cut-off that it is under.")
+    category: str | None = Field(
+        description="This is the label of a published cut-off that it is under."
+    )
 
-    @computed_field(description="The T score, which is 50 + 10 z.")  # type: ignore[prop-decorator]
+    @computed_field(description="This is the T score, which is 50 + 10 z.")  # type: ignore[prop-decorator]
     @property
     def t(self) -> float:
         return round(50 + 10 * self.z, 2)

@@ -32,12 +32,12 @@ def clean_name(name: str, what: str = "A name") -> str:
 
 
 def key_of(name: str) -> str:
-    """Tablets capitalise a first letter and add a space, so neither tells names apart."""
+    """Return the key by which names are compared. It ignores the capitals and spaces of tablets."""
     return " ".join(unicodedata.normalize("NFKC", name).casefold().split())
 
 
 def named(conn: Connection, name: str) -> list[Row[Any]]:
-    """Finds the accounts of that name, oldest first. Each clinic can have one."""
+    """Find the accounts of that name, oldest first. Each clinic can have one."""
     key = key_of(name)
     if not key.isprintable():
         return []
@@ -141,7 +141,7 @@ def invited_name(db: Database, secret: str) -> str | None:
 def follow_link(
     db: Database, secret: str, password: str, name: str, clinic: str, address: str | None
 ) -> Caller:
-    """Sets an invited account's password, or makes the first admin with that name and clinic."""
+    """Use a link up to set an invited account's password, or to make the first admin."""
     password_hash = passwords.hashed(password, invited_name(db, secret) or name)
     with db.write() as conn:
         link = issued_secrets.take(conn, secret, "setup", "invitation")

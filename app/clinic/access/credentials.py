@@ -15,7 +15,8 @@ from app.clinic.store.tables.records import assessments
 from app.errors import Forbidden, NotSignedIn
 
 DEVICE_NAME = "Patient's device"
-# A provider does not tell us when someone leaves, so their tokens must not outlast its word.
+# A provider does not tell us when someone leaves. So their tokens work only for this long after it
+# last signed them in.
 _VOUCHED_FOR = timedelta(days=30)
 
 
@@ -64,7 +65,7 @@ _DEVICES = FrequentStatement(
 
 
 def identify(conn: Connection, credential: Credential) -> Caller:
-    """This only reads, so it can share the transaction of the work that it guards."""
+    """Identify the caller. This only reads, so it can share the transaction that it guards."""
     return admit(holder_of(conn, credential), credential.address)
 
 
@@ -122,6 +123,6 @@ def account_of(conn: Connection, user_id: str | None) -> Row[Any]:
 
 
 def require_browser(caller: Caller) -> None:
-    """A leaked token must not be able to make itself accounts or more tokens."""
+    """Refuse an API token, since a leaked one must not be able to make accounts or more tokens."""
     if caller.session_id is None:
         raise Forbidden("Accounts are managed after signing in with a password.")

@@ -13,16 +13,16 @@ from app.clinic.store.tables.access import secrets
 Kind = Literal[
     "token",
     "session",
-    "locked",  # A session whose browser is in a patient's hands.
-    "awaiting_code",  # A session that has shown its password but not its second step.
-    "sign_on",  # A browser that has gone to an identity provider, and has yet to return.
+    "locked",  # This session's browser is in a patient's hands.
+    "awaiting_code",  # This session has shown its password but not its second step.
+    "sign_on",  # This browser has gone to an identity provider, and has yet to return.
     "device",
     "pairing",
-    "link",  # The lasting link that opens a schedule of sessions.
+    "link",  # This lasting link opens a schedule of sessions.
     "setup",
     "invitation",
     "recovery",
-    "sent_form",  # A form that has handed out its secret.
+    "sent_form",  # This form has handed out its secret.
 ]
 BROWSER_KINDS: tuple[Kind, ...] = ("session", "locked", "awaiting_code")
 
@@ -79,7 +79,7 @@ def take(conn: Connection, secret: str | None, *kinds: Kind) -> Row[Any] | None:
     return conn.execute(delete(secrets).where(_is(secret, kinds)).returning(secrets)).first()
 
 
-def revoke(conn: Connection, *kinds: Kind, spare: str | None = None, **columns: Any) -> int:
-    """Deletes the secrets of these kinds whose columns match, but not the one with id `spare`."""
+def revoke(conn: Connection, *kinds: Kind, except_id: str | None = None, **columns: Any) -> int:
+    """Delete the secrets of these kinds whose columns match, but not the one with `except_id`."""
     matching = delete(secrets).filter_by(**columns).where(secrets.c.kind.in_(kinds))
-    return conn.execute(matching.where(secrets.c.id != spare)).rowcount
+    return conn.execute(matching.where(secrets.c.id != except_id)).rowcount

@@ -33,7 +33,7 @@ def hashed(password: str, name: str) -> str:
 
 
 def matches(password: str, password_hash: str | None) -> bool:
-    """This takes as long without a hash, so that timing does not tell which names exist."""
+    """Check a password. It takes as long without a hash, so timing gives no name away."""
     with _few_at_once:
         try:
             _hasher.verify(password_hash or _decoy(), _as_bytes(password))

@@ -19,7 +19,7 @@ from app.settings import Settings
 
 # A device sees only boards, so it can be given far longer than any test or pause lasts.
 DEVICE_LIFETIME = timedelta(days=7)
-# How far past its absolute limit a session may run while its examiner watches a live test.
+# A session may run this far past its absolute limit while its examiner watches a live test.
 OVERTIME = timedelta(hours=2)
 _RENEW_AFTER = timedelta(minutes=1)
 
@@ -109,6 +109,6 @@ def end_others(db: Database, caller: Caller) -> None:
     require_browser(caller)
     with db.write() as conn:
         issued_secrets.revoke(
-            conn, *issued_secrets.BROWSER_KINDS, user_id=caller.user_id, spare=caller.session_id
+            conn, *issued_secrets.BROWSER_KINDS, user_id=caller.user_id, except_id=caller.session_id
         )
         audit.record(conn, caller, "session.end_others")

@@ -167,7 +167,7 @@ def change_password(db: Database, caller: Caller, current: str, new: str) -> Non
     with db.write() as conn:
         conn.execute(update(users).filter_by(id=caller.user_id).values(password_hash=password_hash))
         issued_secrets.revoke(
-            conn, *issued_secrets.BROWSER_KINDS, user_id=caller.user_id, spare=caller.session_id
+            conn, *issued_secrets.BROWSER_KINDS, user_id=caller.user_id, except_id=caller.session_id
         )
         audit.record(conn, caller, "password.change", caller.user_id)
 
@@ -194,7 +194,8 @@ def _check(
     session: str | None,
     tries: int = 5,
 ) -> None:
-    # Counted by session: a patient who taps at the lock cannot shut the clinician out elsewhere.
+    # Tries are counted by session, so a patient who taps at the lock cannot shut the clinician out
+    # elsewhere.
     with _attempt(db, account, address, noun, Limit(f"session {session}", tries)):
         if not passwords.matches(password, account.password_hash):
             raise WrongPassword("The password is wrong.")

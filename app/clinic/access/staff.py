@@ -51,7 +51,7 @@ class Account:
 
     @property
     def awaited(self) -> bool:
-        """The owner has yet to choose a password with a link."""
+        """Tell whether the account's owner has yet to choose a password with a link."""
         return self.standing in ("invited", "link_expired")
 
 
@@ -90,7 +90,7 @@ def _find(conn: Connection, caller: Caller, id: str) -> Account:
 
 
 def _colleague(conn: Connection, caller: Caller, id: str) -> Account:
-    """Nobody changes their own rights, so a clinic always keeps an admin."""
+    """Find another account of the clinic. Nobody changes their own rights, so an admin remains."""
     account = _find(conn, caller, id)
     if account.id == caller.user_id:
         raise Conflict("Another admin has to change your own account.")
@@ -144,7 +144,7 @@ def remove(db: Database, caller: Caller, id: str) -> None:
 
 
 def start_over(conn: Connection, id: str, password_hash: str | None) -> None:
-    """Ends all that proved the account, except for a test that a patient is taking."""
+    """End the account's sessions, tokens and links, but not a test that a patient is taking."""
     conn.execute(update(users).filter_by(id=id).values(password_hash=password_hash, identity=None))
     totp.clear(conn, id)
     revoke_access(conn, id)
@@ -157,7 +157,7 @@ def revoke_access(conn: Connection, id: str) -> None:
 
 
 def require_local_admin(conn: Connection, clinic_id: str) -> None:
-    """Called after a change, this undoes one that leaves no way in while the provider is down."""
+    """Refuse a change that has left the clinic no admin who can sign in without the provider."""
     local = select(users.c.id).filter_by(clinic_id=clinic_id, role="admin", active=True)
     if conn.execute(local.where(users.c.password_hash.is_not(None))).first() is None:
         raise Conflict("The clinic must keep one admin who has a Towerpath password.")

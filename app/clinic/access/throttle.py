@@ -60,7 +60,7 @@ def charge(conn: Connection, *limits: Limit) -> None:
         ).one()
         if tries > limit.tries:
             raise Throttled(expires_at - now())
-    # Without waiting for rows that another try holds, which could end in a deadlock.
+    # This does not wait for rows that another try holds, which could end in a deadlock.
     stale = select(attempts.c.key).where(over).with_for_update(skip_locked=True)
     conn.execute(delete(attempts).where(attempts.c.key.in_(stale.correlate(None))))
 

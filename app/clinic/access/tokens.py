@@ -14,7 +14,8 @@ from app.clinic.store.database import Database
 from app.clinic.store.tables.access import secrets, users
 from app.errors import NotFound
 
-# Lets secret scanners recognise one, and keeps a dash from the start of a command's argument.
+# The prefix lets secret scanners recognise a token, and keeps a dash from the start of a command's
+# argument.
 PREFIX = "tp_"
 
 _TOKENS = (

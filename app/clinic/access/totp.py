@@ -59,7 +59,7 @@ def enable(db: Database, caller: Caller, key: str, code: str) -> list[str]:
         for recovery in codes:
             issued_secrets.keep(conn, "recovery", recovery, None, user_id=caller.user_id)
         issued_secrets.revoke(
-            conn, *issued_secrets.BROWSER_KINDS, user_id=caller.user_id, spare=caller.session_id
+            conn, *issued_secrets.BROWSER_KINDS, user_id=caller.user_id, except_id=caller.session_id
         )
         audit.record(conn, caller, "totp.enable", caller.user_id)
     return codes

@@ -24,7 +24,8 @@ class ChangedRecords(Page[Record]):
         description="Ask with the first page's value next time. It overlaps, to miss nothing."
     )
     erased_patients: list[str] = Field(
-        description="The ids of patients who were erased, with their assessments, since that time."
+        description="These are the ids of patients who were erased, with their assessments, "
+        "since that time."
     )
 
 

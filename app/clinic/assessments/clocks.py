@@ -25,10 +25,12 @@ class ClockReading(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid")
 
     trial: Count
-    time_ms: Milliseconds = Field(description="The time since the trial was shown, without gaps.")
+    time_ms: Milliseconds = Field(
+        description="This is the time since the trial was shown, without gaps."
+    )
     running: bool = Field(description="The board is still in view, so the clock goes on.")
     lift_ms: Milliseconds | None = Field(
-        default=None, description="When the ball that the patient is holding was lifted."
+        default=None, description="This is when the ball that the patient is holding was lifted."
     )
 
 

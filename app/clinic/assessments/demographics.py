@@ -19,7 +19,9 @@ from app.protocols.schema import Protocol
 class Demographics(BaseModel):
     model_config = ConfigDict(extra="forbid")
 
-    age_years: AgeYears | None = Field(None, description="Only without a birth date.")
+    age_years: AgeYears | None = Field(
+        None, description="The age is given only for a patient without a birth date."
+    )
     education_years: EducationYears | None = None
 
 

@@ -28,13 +28,15 @@ class FullRecord:
 
     record: Record
     protocol: Protocol
-    """The protocol that gave the test, with the model that read it."""
+    """This is the protocol that gave the test, with the model that read it."""
     result: Result
     log: list[LogEntry]
     history: list[Record]
-    """The patient's earlier records, oldest first, with training runs and voided assessments."""
+    """These are the patient's earlier records, oldest first, with training runs and voided
+    assessments.
+    """
     superseded: Result | None = None
-    """What release 1.0.0's model made of the same moves, if `result` is a new reading."""
+    """This is what release 1.0.0's model made of the same moves, if `result` is a new reading."""
 
 
 class FiledAssessment(BaseModel):

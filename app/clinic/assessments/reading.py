@@ -24,14 +24,16 @@ from app.protocols.schema import Protocol
 
 
 class LogEntry(BaseModel):
-    position: int = Field(description="The first is 1.")
-    at: datetime = Field(description="When the server stored it.")
-    user: str | None = Field(description="Who took an examiner's action.")
+    position: int = Field(description="The first event has position 1.")
+    at: datetime = Field(description="This is when the server stored it.")
+    user: str | None = Field(
+        description="This names the examiner, if the event was an action of theirs."
+    )
     event: Annotated[Event, Field(discriminator="kind")]
 
 
 Outcome = str | list[Event]
-"""The stored result of a finished assessment, or else the log from which to work one out."""
+"""An outcome is a finished assessment's stored result, or else the log that gives a result."""
 
 
 def stored_result(conn: Connection, id: str) -> str | None:
@@ -51,7 +53,7 @@ def outcome_of(conn: Connection, id: str) -> Outcome:
 
 
 def as_result(protocol: Protocol, outcome: Outcome) -> Result:
-    """The result to lead with. Reading a log is slow, so call this after the transaction."""
+    """Return the result to lead with. Reading a log is slow, so call this after the transaction."""
     if not isinstance(outcome, str):
         return reading_of(protocol, outcome)
     result = Result.model_validate_json(outcome)
@@ -60,7 +62,7 @@ def as_result(protocol: Protocol, outcome: Outcome) -> Result:
 
 
 def as_stored(protocol: Protocol, stored: str | None, outcome: Outcome) -> StoredResult:
-    """The result under the assessment's own protocol, and beside it any new reading."""
+    """Return the result under the assessment's own protocol, and beside it any new reading."""
     leading = as_result(protocol, outcome)
     if isinstance(outcome, str) or not is_read_anew(protocol):
         return StoredResult(**dict(leading))
@@ -101,7 +103,7 @@ def _readable(conn: Connection, caller: Caller, id: str) -> Row[str, bool]:
 
 
 def result(db: Database, caller: Caller, id: str) -> StoredResult:
-    """The result as it was stored at the end or, until then, current to the last move."""
+    """Return the result as it was stored at the end or, until then, current to the last move."""
     with db.write() as conn:
         id, voided = _readable(conn, caller, id)
         protocol, outcome = load(conn, caller, id).protocol, outcome_of(conn, id)
@@ -114,7 +116,10 @@ def result(db: Database, caller: Caller, id: str) -> StoredResult:
 
 
 def estimate(db: Database, caller: Caller, id: str) -> Estimate:
-    """Current to the last move. Not audited, since the console asks after each."""
+    """Return the estimate as of the last move.
+
+    The console asks after each, so it is not audited.
+    """
     caller.require("clinician")
     with db.read() as conn:
         protocol, outcome = load(conn, caller, id).protocol, outcome_of(conn, id)
@@ -124,7 +129,7 @@ def estimate(db: Database, caller: Caller, id: str) -> Estimate:
 
 
 def estimates(db: Database, caller: Caller, id: str) -> list[Estimate]:
-    """As they were stored after each problem."""
+    """Return the estimates as they were stored after each problem."""
     table = records.estimates
     with db.write() as conn:
         id = _readable(conn, caller, id).id

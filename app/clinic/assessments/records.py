@@ -28,35 +28,48 @@ class Record(BaseModel):
     protocol: str
     protocol_version: str
     status: Status
-    played: bool = Field(description="Whether the patient's device has sent anything.")
+    played: bool = Field(description="This says whether the patient's device has sent anything.")
     is_training: bool
-    training_from: str | None = Field(description="The assessment whose outer fringe it trains.")
-    visit: int = Field(description="Counts the patient's assessments; training is counted apart.")
+    training_from: str | None = Field(
+        description="A training run trains this assessment's outer fringe."
+    )
+    visit: int = Field(
+        description="This counts the patient's assessments. Training runs are counted apart."
+    )
     language: str
-    given: Given | None = Field(description="Null if no device was handed over or paired.")
+    given: Given | None = Field(description="This is null if no device was handed over or paired.")
     device: str | None
     started_at: datetime = Field(
-        description="When it was set up, perhaps days before it was played."
+        description="This is when it was set up, perhaps days before it was played."
     )
-    played_at: datetime | None = Field(description="When the patient first moved or gave up.")
-    updated_at: datetime = Field(description="The time of the latest event.")
+    played_at: datetime | None = Field(
+        description="This is when the patient first moved or gave up."
+    )
+    updated_at: datetime = Field(description="This is the time of the latest event.")
     ended_at: datetime | None
     void_reason: str | None
     voided_at: datetime | None
     voided_by: str | None
     comments: str | None
     signed_version: int | None = Field(
-        default=None, description="The report's latest signed version. Null means a draft."
+        default=None, description="This is the report's latest signed version. Null means a draft."
     )
     age_years: int | None = Field(
-        default=None, description="The age at this visit, where it was given without a birth date."
+        default=None,
+        description="This is the age at this visit, where it was given without a birth date.",
     )
-    education_years: int | None = Field(default=None, description="As they were at this visit.")
-    ability: Ability | None = Field(default=None, description="Of the final result.")
-    scale: str | None = Field(default=None, description="Abilities compare only on one scale.")
-    rules: str | None = Field(default=None, description="And only under the same rules.")
-    profile: Profile | None = Field(default=None, description="Of the final result.")
-    flags: list[Flag] = Field(default=[], description="Of the final result.")
+    education_years: int | None = Field(
+        default=None, description="These are the patient's years of education at this visit."
+    )
+    ability: Ability | None = Field(default=None, description="This comes from the final result.")
+    scale: str | None = Field(
+        default=None, description="Two abilities can be compared only on one scale."
+    )
+    rules: str | None = Field(
+        default=None, description="Two abilities can be compared only under the same rules."
+    )
+    profile: Profile | None = Field(default=None, description="This comes from the final result.")
+    flags: list[Flag] = Field(default=[], description="This comes from the final result.")
 
     @property
     def basis(self) -> tuple[str | None, str | None]:

@@ -125,14 +125,14 @@ def save(conn: Connection, caller: Caller, id: str, step: Advance) -> bool:
 
 
 def summary_of(result: Result) -> dict[str, Any]:
-    """The figures that lists and retests need. An ability that is little but the prior is none."""
+    """Return the figures that lists and retests need, without an ability that is mostly prior."""
     fields = {"ability", "profile", "flags"} if result.measured else {"flags"}
     stamp = result.protocol.model_dump(include={"scale", "rules"})
     return result.model_dump(include=fields) | stamp
 
 
 def upgrade_summaries(conn: Connection) -> None:
-    """Gives the summaries that release 1.0.0 stored their rules, and their new reading."""
+    """Add the rules and the new reading to the summaries that release 1.0.0 stored."""
     ended = select(*assessments.c["id", "protocol_version", "summary"])
     for id, version, summary in conn.execute(ended.where(assessments.c.summary.is_not(None))).all():
         # One damaged record must not keep the clinic from all the others.

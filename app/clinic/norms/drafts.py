@@ -25,7 +25,7 @@ class Draft(NamedTuple):
     norm_set: NormSet
     notes: Sequence[str] = ()
     sample: ScoreSample | None = None
-    """The people of a fit, who are drawn under its curves once and are not kept."""
+    """These are the people of a fit. They are drawn under its curves once, and are not kept."""
 
 
 def from_controls(db: Database, caller: Caller, about: About, protocol: str) -> Draft:

@@ -14,17 +14,17 @@ from app.clinic.patients.models import Patient, PatientFields
 from app.clinic.store.database import Database
 from app.clinic.store.tables.records import assessments, patients
 
-# Letters that Unicode does not take apart, and the apostrophe that tablets type.
+# Unicode does not take these letters apart, and tablets type this apostrophe.
 _PLAIN = str.maketrans(
     {"ø": "o", "ł": "l", "đ": "d", "ð": "d", "ħ": "h", "ı": "i", "æ": "ae", "œ": "oe", "’": "'"}
 )
-_MAX_KEY = 600  # Characters, of which PostgreSQL can index 2,700 bytes.
+_MAX_KEY = 600  # This counts characters. PostgreSQL can index 2,700 bytes.
 _MAX_WORDS = 8
 _LINE = TypeAdapter[str](Line)
 
 
 def code_key(code: str) -> str:
-    """Two codes name the same patient if this is equal."""
+    """Return the key by which codes are compared. Equal keys name the same patient."""
     return unicodedata.normalize("NFC", " ".join(code.split())).casefold()
 
 

@@ -23,16 +23,19 @@ class PatientFields(BaseModel):
         frozen=True, extra="forbid", json_schema_extra={"examples": [{"code": "P-001"}]}
     )
 
-    code: Code = Field(description="Text, unique in the clinic whatever its letter case.")
+    code: Code = Field(
+        description="The code is text, and is unique in the clinic whatever its letter case."
+    )
     name: Line | None = None
     birth_date: date | None = None
     age_years: AgeYears | None = Field(
-        default=None, description="Today's age in whole years, in place of a birth date."
+        default=None, description="This is today's age in whole years, in place of a birth date."
     )
     sex: Sex | None = None
     education_years: EducationYears | None = None
     is_control: bool = Field(
-        default=False, description="A healthy person, whose first test may be used to fit norms."
+        default=False,
+        description="A control is a healthy person, whose first test may be used to fit norms.",
     )
 
     @field_validator("is_control", mode="before")
@@ -87,7 +90,7 @@ class Patient(PatientFields):
     created_at: datetime
     age_noted_on: date | None = Field(
         default=None,
-        description="The day on which `age_years` was given. It is left out without one.",
+        description="This is the day on which `age_years` was given. It is left out without one.",
         exclude_if=lambda day: day is None,
     )
 
@@ -97,7 +100,9 @@ class Patient(PatientFields):
         return cls.model_construct(**{name: row[prefix + name] for name in cls.model_fields})
 
     def stated_age_on(self, day: date) -> int | None:
-        """The age that was given in years, carried to another day from the middle of that year."""
+        """Return the age on another day, taking the stated years to mean the middle of that
+        year.
+        """
         if self.age_years is None or self.age_noted_on is None:
             return None
         return max(0, self.age_years + round((day - self.age_noted_on).days / DAYS_A_YEAR))

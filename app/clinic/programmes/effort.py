@@ -13,12 +13,18 @@ from app.clinic.store.database import Database
 
 
 class Effort(BaseModel):
-    minutes: float = Field(description="Spent on exercises, without the time away.")
-    exercises: int = Field(description="First attempts that were played to an end.")
-    successes: int = Field(description="Those solved in the fewest moves without help.")
-    level: float | None = Field(description="The mean of the moves that the exercises need.")
+    minutes: float = Field(description="This time was spent on exercises, without the time away.")
+    exercises: int = Field(description="This counts the first attempts that were played to an end.")
+    successes: int = Field(
+        description="This counts the exercises solved in the fewest moves without help."
+    )
+    level: float | None = Field(
+        description="This is the mean of the moves that the exercises need."
+    )
     hints: int
-    replays: int = Field(description="How often the patient asked to be shown a solution.")
+    replays: int = Field(
+        description="This counts how often the patient asked to be shown a solution."
+    )
 
 
 def effort_of(trials: Sequence[TrialRecord]) -> Effort:

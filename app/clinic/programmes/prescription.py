@@ -19,7 +19,9 @@ RETEST_OPEN_FOR = timedelta(days=14)
 class Prescription(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True)
 
-    starts_on: date | None = Field(default=None, description="Today, unless it is given.")
+    starts_on: date | None = Field(
+        default=None, description="The programme starts today, unless a day is given."
+    )
     weeks: int = Field(default=3, ge=1, le=26)
     days: list[Weekday] = Field(default=list(WEEKDAYS[:5]), min_length=1, max_length=7)
     minutes: int = Field(default=15, ge=1, le=60)
@@ -31,8 +33,12 @@ class Prescription(BaseModel):
         "outer fringe.",
     )
     keep_level: bool = Field(default=False, description="Every exercise needs `level` moves.")
-    retest: bool = Field(default=False, description="Whether a test follows the last week.")
-    language: Language | None = Field(default=None, description="By default, that of the test.")
+    retest: bool = Field(
+        default=False, description="This says whether a test follows the last week."
+    )
+    language: Language | None = Field(
+        default=None, description="By default, the language is that of the test."
+    )
 
     @property
     def ends_on(self) -> date | None:

@@ -16,12 +16,14 @@ from app.errors import Conflict
 
 
 class Signature(BaseModel):
-    version: int = Field(description="The first is 1, and each later one is an amendment.")
+    version: int = Field(description="The first version is 1, and each later one is an amendment.")
     signed_at: datetime
-    name: str = Field(description="The signer's name as the report prints it.")
-    account: str = Field(description="The name of the account that signed.")
-    reason: str | None = Field(description="Why the report was amended.")
-    options: dict[str, Any] = Field(description="The language, the appendix and the paper.")
+    name: str = Field(description="This is the signer's name as the report prints it.")
+    account: str = Field(description="This is the name of the account that signed.")
+    reason: str | None = Field(description="This says why the report was amended.")
+    options: dict[str, Any] = Field(
+        description="These are the language, the appendix and the paper."
+    )
     fingerprint: str = Field(description="It identifies the content that the signer saw.")
 
 
@@ -44,7 +46,7 @@ _SIGNATURES = (
 
 
 def signatures_in(conn: Connection, id: str) -> list[Signature]:
-    """The oldest comes first."""
+    """List an assessment's signatures, oldest first."""
     rows = conn.execute(_SIGNATURES.where(signed_reports.c.assessment_id == id))
     return [Signature(**row) for row in rows.mappings()]
 

@@ -34,13 +34,15 @@ class DeliveryFailure(BaseModel):
 class Delivery(BaseModel):
     assessment_id: str
     patient_code: str
-    version: int = Field(description="The signed version that it sends or withdraws.")
-    withdraws: bool = Field(description="Whether it tells of a voiding.")
+    version: int = Field(description="This is the signed version that it sends or withdraws.")
+    withdraws: bool = Field(description="This says whether the delivery tells of a voiding.")
     state: DeliveryState
     queued_at: datetime
-    due_at: datetime = Field(description="While it is waiting, the time of the next attempt.")
+    due_at: datetime = Field(
+        description="This is the time of the next attempt, while the delivery is waiting."
+    )
     delivered_at: datetime | None
-    failures: list[DeliveryFailure] = Field(description="The latest comes first.")
+    failures: list[DeliveryFailure] = Field(description="The latest failure comes first.")
 
 
 _WAITING = deliveries.c.state == "waiting"
@@ -65,7 +67,7 @@ def failing(db: Database, caller: Caller) -> int:
 
 
 def page(db: Database, caller: Caller, page: int = 1, size: int = 25) -> Page[Delivery]:
-    """Those that are failing come first, and then the newest."""
+    """List the deliveries, with the failing ones first and then the newest."""
     caller.require("admin")
     query = (
         select(deliveries, assessments.c.patient_id, patients.c.code.label("patient_code"))

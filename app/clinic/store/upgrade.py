@@ -12,7 +12,7 @@ _ADVISORY_LOCK = int.from_bytes(b"towerpat")
 
 
 def revisions() -> list[str]:
-    """Return them oldest first. They are read from file names, as Alembic is slow to import."""
+    """Return the revisions, oldest first, from their file names. Alembic is slow to import."""
     return sorted(file.name.partition("_")[0] for file in MIGRATIONS.glob("versions/[0-9]*.py"))
 
 

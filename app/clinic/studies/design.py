@@ -56,7 +56,7 @@ class ConsentText(_Part):
 
     title: Label
     information: Prose
-    consent: Reason = Field(description="The statement beside the box that is ticked.")
+    consent: Reason = Field(description="This is the statement beside the box that is ticked.")
 
 
 class Question(_Part):
@@ -66,7 +66,7 @@ class Question(_Part):
     kind: Literal["choice", "number", "text"] = "choice"
     text: dict[Language, Label]
     choices: dict[Language, Annotated[list[Label], Field(max_length=30)]] = Field(
-        default={}, description="In the same order in every language."
+        default={}, description="The choices are in the same order in every language."
     )
     screen_out: list[Label] = Field(
         default=[], max_length=30, description="These choices, in any language, end the study."
@@ -111,18 +111,35 @@ class Question(_Part):
 class StudySession(_Part):
     kind: Literal["test", "training"] = "test"
     opens_after_days: int = Field(
-        default=0, ge=0, le=1100, description="Counted from when the participant was admitted."
+        default=0,
+        ge=0,
+        le=1100,
+        description="The days are counted from when the participant was admitted.",
     )
     open_for_days: int = Field(default=2, ge=1, le=366)
-    minutes: int = Field(default=15, ge=1, le=60, description="The length of a training session.")
-    groups: list[Code] = Field(default=[], max_length=20, description="If empty, it is for all.")
-    end_address: EndAddress | None = Field(default=None, description="Shown after this session.")
-    completion_code: Code | None = Field(default=None, description="Shown after this session.")
+    minutes: int = Field(
+        default=15, ge=1, le=60, description="This is the length of a training session."
+    )
+    groups: list[Code] = Field(
+        default=[],
+        max_length=20,
+        description="The session is for these groups. If there are none, it is for all.",
+    )
+    end_address: EndAddress | None = Field(
+        default=None, description="This is shown after the session."
+    )
+    completion_code: Code | None = Field(
+        default=None, description="This is shown after the session."
+    )
 
 
 class StudyDesign(_Part):
-    name: Label = Field(description="For the staff's pages. Participants see the texts' title.")
-    protocol: str = Field(default=DEFAULT, description="A name from `GET /protocols`.")
+    name: Label = Field(
+        description="The name is for the staff's pages. Participants see the texts' title."
+    )
+    protocol: str = Field(
+        default=DEFAULT, description="The protocol is named as in `GET /protocols`."
+    )
     texts: dict[Language, ConsentText] = Field(
         min_length=1, description="The study is offered in these languages, the first by default."
     )
@@ -132,7 +149,8 @@ class StudyDesign(_Part):
     id_parameter: str | None = Field(
         default=None,
         pattern=r"^[A-Za-z][A-Za-z0-9_-]{0,39}$",
-        description="The name under which the link brings the recruiter's id, as PROLIFIC_PID.",
+        description="This is the name under which the link brings the recruiter's id, as "
+        "PROLIFIC_PID.",
     )
     groups: list[Code] = Field(default=[], max_length=20)
     assignment: Literal["random", "link"] = Field(
@@ -145,7 +163,9 @@ class StudyDesign(_Part):
     youngest: Age | None = Field(default=18, description="Anyone younger is screened out.")
     oldest: Age | None = None
     questions: list[Question] = Field(default=[], max_length=MOST_QUESTIONS)
-    check: bool = Field(default=True, description="Whether understanding is checked first.")
+    check: bool = Field(
+        default=True, description="This says whether understanding is checked first."
+    )
     sessions: list[StudySession] = Field(
         default=[StudySession()], min_length=1, max_length=MOST_SESSIONS
     )

@@ -36,15 +36,20 @@ class GroupProgress(BaseModel):
 
 
 class StudyProgress(BaseModel):
-    started: int = Field(description="Those who have consented and have not withdrawn.")
+    started: int = Field(description="This counts those who have consented and have not withdrawn.")
     withdrawn: int
     statuses: dict[ParticipantStatus, int]
-    dropped_out: list[Dropouts] = Field(description="In the order of the study's steps.")
-    sessions_done: list[int] = Field(description="For each session of the design.")
+    dropped_out: list[Dropouts] = Field(
+        description="The places are in the order of the study's steps."
+    )
+    sessions_done: list[int] = Field(description="There is a count for each session of the design.")
     groups: dict[str, GroupProgress]
-    flags: dict[Flag, int] = Field(description="Completed tests that carry each flag.")
+    flags: dict[Flag, int] = Field(
+        description="This counts the completed tests that carry each flag."
+    )
     ages: dict[int, int] = Field(
-        description="Those who completed the first test, by the first year of each decade of age."
+        description="This counts those who completed the first test, by the first year of "
+        "each decade of age."
     )
 
 

@@ -108,7 +108,8 @@ def copy_database(live: Path, target: Path, verify: bool = True) -> bool:
             # With an exclusive lock SQLite needs no shared memory, which a network share lacks.
             new.executescript("PRAGMA locking_mode = EXCLUSIVE; PRAGMA journal_mode = OFF")
             old.backup(new)  # A copy in several steps would start over whenever a move is stored.
-            new.execute("PRAGMA journal_mode = DELETE").fetchall()  # The one file is then all.
+            # The one file then holds everything.
+            new.execute("PRAGMA journal_mode = DELETE").fetchall()
             if verify and (fault := fault_in_file(new)):
                 raise sqlite3.DatabaseError(fault)
         with draft.open("r+b") as file:

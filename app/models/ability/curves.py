@@ -12,7 +12,7 @@ from app.puzzles.space import Problem
 
 # Some doubt always remains about whether a problem is known, so that evidence can still act.
 _LEAST_KNOWING, _MOST_KNOWING = 1e-9, 0.995
-# The abilities over which a problem's likeliest support is chosen.
+# These are the abilities over which a problem's likeliest support is chosen.
 _TYPICAL = np.linspace(-4, 2, 7)
 
 
@@ -22,41 +22,50 @@ class Curves:
 
     steps: Steps
     error: Floats
-    """[steps]: the logit of an error at ability 0."""
+    """This is each step's logit of an error at ability 0."""
     slope: Floats
-    """[steps]: how far that logit falls for each standard deviation of ability."""
+    """Each step's logit falls this far for each standard deviation of ability."""
     lapse: float
-    """The share of moves that anyone makes at random."""
+    """This is the share of moves that anyone makes at random."""
     shares: Floats
-    """[steps, moves]: how the right moves divide, and how the errors do. Each sums to one."""
+    """This says how the right moves divide, and how the errors do, as [steps, moves].
+
+    Each of the two groups sums to one.
+    """
 
     def attentive_failure(self, ability: Floats) -> Floats:
-        """[steps, abilities]: the chance of an error in a move that is no lapse."""
+        """Return the chance of an error in a move that is no lapse, as [steps, abilities]."""
         return logistic(self.error[:, None] - self.slope[:, None] * ability)
 
     def failure(self, ability: Floats, attentive: Floats | None = None) -> Floats:
-        """[steps, abilities]: the chance of an error, which is zero where every move is right."""
+        """Return the chance of an error, which is zero where every move is right, as [steps,
+        abilities].
+        """
         attentive = self.attentive_failure(ability) if attentive is None else attentive
         at_random = self.steps.random_failure[:, None]
         failure: Floats = (self.lapse * at_random + (1 - self.lapse) * attentive) * (at_random > 0)
         return failure
 
     def rescaled(self, mean: float, deviation: float) -> "Curves":
-        """The same curves, with ability in standard deviations of this population."""
+        """Return the same curves, with ability in standard deviations of this population."""
         return replace(self, error=self.error - self.slope * mean, slope=self.slope * deviation)
 
     def success(self, ability: Floats) -> Floats:
-        """[problems, abilities]: the chance of a solution in the fewest moves."""
+        """Return the chance of a solution in the fewest moves, as [problems, abilities]."""
         failure = self.failure(ability)
         reached = self._expected(failure, ending=self.steps.solved, past_error=False)
         return reached[: len(self.steps.domain.problems)]
 
     def getting_lost(self, ability: Floats) -> Floats:
-        """[steps, abilities]: the chance that a trial goes on to make every error that counts."""
+        """Return the chance that a trial goes on to make every error that counts, as [steps,
+        abilities].
+        """
         return self._expected(self.failure(ability), ending=self.steps.lost)
 
     def information(self, ability: Floats, past_error: bool) -> Floats:
-        """[problems, abilities]: Fisher's information about ability in a trial's whole outcome."""
+        """Return fisher's information about ability in a trial's whole outcome, as [problems,
+        abilities].
+        """
         attentive = self.attentive_failure(ability)
         failure = self.failure(ability, attentive)
         change = (1 - self.lapse) * self.slope[:, None] * attentive * (1 - attentive)
@@ -71,7 +80,9 @@ class Curves:
         ending: int | None = None,
         past_error: bool = True,
     ) -> Floats:
-        """[steps, abilities]: the `gain` still to come from each step, plus one for `ending`."""
+        """Return the `gain` still to come from each step, plus one for `ending`, as [steps,
+        abilities].
+        """
         steps = self.steps
         value = np.zeros((len(steps.all) + 2, failure.shape[1]))
         if gain is not None:
@@ -93,12 +104,12 @@ class Knowing(NamedTuple):
     reliable: float
     """At this chance of a minimal solution, a problem is as likely to be known as not."""
     sharpness: float
-    """How many logits the chance of knowing rises for each logit of that chance."""
+    """The chance of knowing rises this many logits for each logit of that chance."""
     slip: float
-    """Beta's failure as a share of eta's. It is below one, so Theorem 1 holds at every ability."""
+    """This is beta's failure as a share of eta's. Being below one, it makes Theorem 1 hold."""
 
     def forest(self, curves: Curves, ability: Floats) -> KnowledgeForest:
-        """The prior over knowledge states at each of these abilities."""
+        """Return the prior over knowledge states at each of these abilities."""
         parent = _likeliest_supports(curves.steps, self._chance(curves, _TYPICAL).mean(axis=1))
         depth, wanted = curves.steps.domain.minimum_moves, self._chance(curves, ability)
         knowing = np.empty_like(wanted)
@@ -111,7 +122,9 @@ class Knowing(NamedTuple):
         return KnowledgeForest(parent, depth, knowing)
 
     def eta_failure(self, failure: Floats, known: Floats, slip: Floats | float) -> Floats:
-        """Eta's failure, such that it and beta's average to `failure` for this share `known`."""
+        """Return eta's failure, such that it and beta's average to `failure` for this share
+        `known`.
+        """
         eta: Floats = np.minimum(failure / (1 - known * (1 - slip)), (1 + failure) / 2)
         return eta
 
@@ -120,7 +133,7 @@ class Knowing(NamedTuple):
 
 
 def _likeliest_supports(steps: Steps, chance: Floats) -> Indices:
-    """For each problem, the one a move nearer whose way to the goal is most surely known."""
+    """Return each problem's neighbour a move nearer whose way to the goal is most surely known."""
     domain = steps.domain
     parent, weakest = np.full(len(chance), -1), chance.tolist()
     for problem in np.argsort(domain.minimum_moves, kind="stable").tolist():

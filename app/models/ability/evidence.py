@@ -15,17 +15,17 @@ class TrailEvidence(NamedTuple):
 
     problem: Indices
     log_shares: Floats
-    """The log probability of which right moves were made, given that they were right."""
+    """This is the log probability of which right moves were made, given that they were right."""
     log_unknown: Floats
-    """The log probability of the errors and right moves, if the problem is not known."""
+    """This is the log probability of the errors and right moves, if the problem is not known."""
     log_ratio: Floats
-    """How much higher that is if the problem is known."""
+    """The log probability is this much higher if the problem is known."""
     log_average: Floats
-    """The same by the curves alone, which average over the two."""
+    """This is the log probability by the curves alone, which average over knowing and not."""
     surprise: Floats
-    """The squared gaps between what each move was and its chance, summed."""
+    """This is the sum of the squared gaps between what each move was and its chance."""
     usual_surprise: Floats
-    """What the curves expect that sum to be."""
+    """The curves expect that sum to be this."""
 
     def rows(self, which: Indices) -> "TrailEvidence":
         return TrailEvidence._make(each[which] for each in self)

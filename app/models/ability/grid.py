@@ -41,10 +41,10 @@ class AbilityGrid:
 
     @cached_property
     def success(self) -> Floats:
-        """[problems, abilities]: the chance of a minimal solution."""
+        """Return the chance of a minimal solution, as [problems, abilities]."""
         return self.curves.success(self.abilities)
 
     @cached_property
     def information(self) -> Floats:
-        """[problems, abilities]: what a trial is expected to tell about the ability."""
+        """Return what a trial is expected to tell about the ability, as [problems, abilities]."""
         return self.curves.information(self.abilities, self.reach.past_error)

@@ -28,7 +28,7 @@ class AbilityPeople(SimulatedPeople):
         self._known, self.states = forest.prior, forest.sample(rng)
         steps = curves.steps
         self._board = np.array([steps.domain.index[Problem(s.board, s.goal)] for s in steps.all])
-        """[steps]: the problem that starts from each step's board."""
+        """This is the problem that starts from each step's board."""
         self._reached = np.full(steps.legal.shape, "", dtype=object)
         self._reached[steps.legal] = [
             to for step in steps.all for to in steps.domain.space.successors[step.board]

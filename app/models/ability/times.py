@@ -19,13 +19,13 @@ TimeMeasure = Callable[[Trail], float | None]
 
 
 def log_planning_time(trail: Trail) -> float | None:
-    """The log seconds until the first move ends, or until giving up without one."""
+    """Return the log seconds until the first move ends, or until giving up without one."""
     waited = trail.times_ms[0] if trail.times_ms else None if trail.boards[1:] else trail.sat_ms
     return None if waited is None else _log_seconds(waited)
 
 
 def log_move_time(trail: Trail) -> float | None:
-    """The mean log seconds of the moves after the first."""
+    """Return the mean log seconds of the moves after the first."""
     logs = [_log_seconds(ended - began) for began, ended in pairwise(trail.times_ms)]
     return sum(logs) / len(logs) if logs else None
 

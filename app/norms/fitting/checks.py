@@ -24,7 +24,7 @@ class LeftOut(NamedTuple):
 
     z: Numbers
     loss: float
-    """Minus the log of the density of their scores, summed."""
+    """This is minus the log of the density of their scores, summed."""
 
 
 def checks_of(norm: BaseNorm, people: People, left_out_z: Numbers) -> tuple[GroupCheck, ...]:

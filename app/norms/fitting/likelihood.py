@@ -59,7 +59,7 @@ class Design(NamedTuple):
 
     columns: Numbers
     widths: list[int]
-    """The number of columns of each parameter."""
+    """This is the number of columns of each parameter."""
     prior_sd: Numbers
 
 
@@ -68,11 +68,11 @@ class Maximum(NamedTuple):
     covariance: Numbers
     parameters: Numbers
     left_out: Numbers
-    """Each person's four parameters as they would be had that person not been in the fit."""
+    """These are each person's four parameters as they would be from a fit without that person."""
     loss: float
-    """The leave-one-out loss in nats, summed over the people."""
+    """This is the leave-one-out loss in nats, summed over the people."""
     evidence_loss: float
-    """Minus the log of the marginal likelihood, by Laplace's approximation."""
+    """This is minus the log of the marginal likelihood, by Laplace's approximation."""
 
 
 class _Expansion(NamedTuple):

@@ -12,9 +12,9 @@ from app.models.parts import Part
 from app.norms.people import Mask, Numbers, People, Variable
 
 LEVEL = 0.90
-"""The confidence of every interval."""
+"""This is the confidence of every interval."""
 REACH = NormalDist().inv_cdf((1 + LEVEL) / 2)
-"""The half-width of such an interval in standard errors."""
+"""This is the half-width of such an interval in standard errors."""
 FARTHEST_Z = 8.0
 
 Number = Annotated[float, Field(ge=-1e12, le=1e12)]
@@ -49,7 +49,7 @@ class Span(Part):
 
     @property
     def last(self) -> float | None:
-        """The end as a table prints it: a span from 20 up to 30 is "20 to 29"."""
+        """Return the end as a table prints it: a span from 20 up to 30 is "20 to 29"."""
         if self.end is None:
             return None
         whole = self.start.is_integer() and self.end.is_integer()
@@ -69,7 +69,9 @@ class Located(NamedTuple):
     """Where scores lie if they are taken as exact. Each field has one entry for each score."""
 
     share: Numbers
-    """The share of such people who score lower, counting half of those who score the same."""
+    """This is the share of such people who score lower, counting half of those who score the
+    same.
+    """
     z: Numbers
     limits: Callable[[], tuple[Numbers, Numbers]]
     """Computes the limits of `z` that the norm's own uncertainty leaves."""
@@ -81,23 +83,23 @@ class BaseNorm(Part):
     """The distribution of one score in a reference population."""
 
     people: Size
-    """The number of people that the norm was made from."""
+    """This is the number of people that the norm was made from."""
     ages: Span | None = None
     education: Span | None = None
     """No percentile is given outside these two ranges."""
     age_optional: bool = False
-    """Whether someone of unknown age is taken to lie within `ages`."""
+    """This says whether someone of unknown age is taken to lie within `ages`."""
     whole_years: bool = True
-    """Whether the norm counts age in completed years, and not in fractions of a year."""
+    """This says whether the norm counts age in completed years, and not in fractions of a year."""
 
     @property
     @abstractmethod
     def adjusts_for(self) -> tuple[Variable, ...]:
-        """The variables that change a percentile."""
+        """Return the variables that change a percentile."""
 
     @property
     def needs(self) -> tuple[Variable, ...]:
-        """The variables that must be known of a person."""
+        """Return the variables that must be known of a person."""
         limited = self.ages and not self.age_optional and "age" not in self.adjusts_for
         return ("age", *self.adjusts_for) if limited else self.adjusts_for
 

@@ -52,7 +52,7 @@ class Term(Part):
     parameter: Parameter
     effect: Effect
     coefficients: Annotated[tuple[Number, ...], Field(min_length=1, max_length=MOST_COLUMNS)]
-    """One for each column that `columns_of` gives."""
+    """There is one coefficient for each column that `columns_of` gives."""
 
 
 @cache
@@ -89,7 +89,7 @@ class Ruler(Part):
     step: Positive
     """A score stands for everything within half a step of it."""
     logarithmic: bool = False
-    """Whether the centre and the unit apply to the log of the score."""
+    """This says whether the centre and the unit apply to the log of the score."""
     floor: Number | None = None
     ceiling: Number | None = None
     """A score at the floor or the ceiling stands for everything beyond it, too."""
@@ -128,7 +128,7 @@ class SmoothCurves(BaseNorm):
     axes: dict[Variable, Axis]
     terms: Annotated[tuple[Term, ...], Field(min_length=1, max_length=20)]
     covariance_root: Annotated[tuple[tuple[Number, ...], ...], Field(max_length=200)]
-    """The rows of the lower Cholesky factor of the covariance of all the coefficients."""
+    """These are the rows of the lower Cholesky factor of the covariance of all the coefficients."""
     widening: Annotated[float, Field(ge=1, le=2)] = 1
     """Every z is divided by this, since new people scatter more than those in the fit did."""
 

@@ -21,7 +21,7 @@ from app.norms.people import Mask, Numbers, People, Variable
 
 class CutOff(Part):
     up_to: Number
-    """The highest adjusted score that falls under this cut-off."""
+    """This is the highest adjusted score that falls under this cut-off."""
     percentile: Percentile | None = None
     label: Annotated[str, Field(max_length=60, pattern=r"^[^\x00-\x1f]*$")] = ""
 

@@ -26,12 +26,12 @@ class Deviate(NamedTuple):
 class _Pieces(NamedTuple):
     spread: Numbers
     u: Numbers
-    """The score's distance from the median, in spreads."""
+    """This is the score's distance from the median, in spreads."""
     w: Numbers
-    """The arcsinh of `u`."""
+    """This is the arcsinh of `u`."""
     a: Numbers
     b: Numbers
-    """The powers of the upper and the lower tail."""
+    """These are the powers of the upper and the lower tail."""
     upper: Numbers
     lower: Numbers
 

@@ -44,9 +44,11 @@ class ControlGroup(BaseNorm):
     """It is the residual standard deviation where there are slopes."""
     slopes: dict[Variable, Number] = Field(default_factory=dict)
     centres: dict[Variable, Number] = Field(default_factory=dict)
-    """The group's mean of each variable that has a slope."""
+    """This has the group's mean of each variable that has a slope."""
     inverse_scatter: Annotated[tuple[tuple[Number, ...], ...], Field(max_length=3)] = ()
-    """The inverse of those variables' sums of squares and products, in the order of `slopes`."""
+    """These are the inverse of those variables' sums of squares and products, in the order of
+    `slopes`.
+    """
 
     @model_validator(mode="after")
     def _is_consistent(self) -> Self:

@@ -51,7 +51,7 @@ class PercentileBand(Band):
     percentiles: Annotated[
         tuple[tuple[Percentile, Number], ...], Field(min_length=2, max_length=200)
     ]
-    """Pairs of a percentile and the score at it, both rising."""
+    """These are pairs of a percentile and the score at it, both rising."""
 
     @model_validator(mode="after")
     def _rises(self) -> Self:

@@ -159,7 +159,7 @@ def _with_waits(fitted: Protocol, reference: Sequence[Recording]) -> Administrat
 
 
 def _rules_for(prior: str, base: Protocol) -> dict[str, object]:
-    """The rules of `base` without those that only its old prior has."""
+    """Return the rules of `base` without those that only its old prior has."""
     return {
         "select": "fixed" if base.select == "fixed" else FAMILIES[prior].selections[0],
         "pacing": None,

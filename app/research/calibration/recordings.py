@@ -27,17 +27,17 @@ class Recording(NamedTuple):
     participant: str
     trails: list[Trail]
     put_backs: float | None
-    """The count per problem, or None if the file does not record such events."""
+    """This is the count per problem, or None if the file does not record such events."""
     violations: float | None
     median_move_ms: float | None
 
 
 Samples = Mapping[str, Sequence[Recording]]
-"""Each sample's visits, by its name."""
+"""These are each sample's visits, by its name."""
 
 
 def recordings_of(protocol: Protocol, visits: Iterable[Visit]) -> list[Recording]:
-    """The visits that have a trail of one of the protocol's problems."""
+    """Return the visits that have a trail of one of the protocol's problems."""
     found = []
     for visit in visits:
         if trails := trails_of(protocol, visit.trials):
@@ -66,7 +66,7 @@ def count_people(visits: Iterable[Recording]) -> int:
 
 
 def retested(visits: Iterable[Recording]) -> list[Recording]:
-    """The first and then the second visit of each person who came twice."""
+    """Return the first and then the second visit of each person who came twice."""
     by_person: dict[str, list[Recording]] = defaultdict(list)
     for visit in visits:
         by_person[visit.participant].append(visit)
@@ -74,14 +74,16 @@ def retested(visits: Iterable[Recording]) -> list[Recording]:
 
 
 def abilities_of(protocol: Protocol, people: Trails) -> Floats:
-    """[(estimate, standard error), people], under a protocol that has an ability scale."""
+    """Return the estimates and their standard errors, as [2, people]. It needs an ability scale."""
     found = (protocol.inference.posterior(some).abilities for some in batches(people))
     parts = [np.array([each.estimate, each.standard_error]) for each in found if each]
     return np.hstack([np.empty((2, 0)), *parts])
 
 
 def practice_effect(protocol: Protocol, samples: Iterable[Sequence[Recording]]) -> dict[str, float]:
-    """The mean gain in ability at a second visit and its standard error, if enough came twice."""
+    """Return the mean gain in ability at a second visit and its standard error, if enough came
+    twice.
+    """
     twice = [visit for visits in samples for visit in retested(visits)]
     estimates = abilities_of(protocol, trails_in(twice))[0]
     gains = estimates[1::2] - estimates[::2]
@@ -103,7 +105,9 @@ def reference_rate(each_visit: Iterable[float | None]) -> ReferenceRate | None:
 
 
 def waits_of(visits: Sequence[Recording]) -> dict[str, int]:
-    """The wait before giving up is offered and the time limit, if enough people were timed."""
+    """Return the wait before giving up is offered and the time limit, if enough people were
+    timed.
+    """
     solved = [
         [t.times_ms[-1] for t in visit.trails if t.times_ms and t.boards[-1] == t.goal]
         for visit in visits

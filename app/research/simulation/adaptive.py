@@ -22,7 +22,7 @@ class Recorded:
 
     trails: Sequence[Trail]
     table: Indices
-    """[people, problems]: an index into `trails`, or -1."""
+    """This is each person's index into `trails` for each problem, or -1."""
 
     @classmethod
     def of_trails(cls, domain: Domain, people: Sequence[Sequence[Trail]]) -> "Recorded":

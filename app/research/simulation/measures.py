@@ -31,10 +31,10 @@ class Precision(BaseModel):
     """How well the ability is measured, at the point where the protocol's rules end each test."""
 
     reliability: float
-    """The squared correlation of the estimate with the true ability."""
+    """This is the squared correlation of the estimate with the true ability."""
     standard_error: float
     coverage: float
-    """The share whose true ability lies within 1.645 standard errors of the estimate."""
+    """This is the share whose true ability lies within 1.645 standard errors of the estimate."""
     bias: float
     median_problems: int
     reliability_by_length: list[float]
@@ -62,9 +62,9 @@ class BatchSums:
 
     people: int
     by_step: Floats
-    """[steps, (stopped, problems, hamming, exact, entropy, and any `_ability_terms`)]."""
+    """This has the shape [steps, (stopped, problems, hamming, exact, entropy, ability terms)]."""
     by_rule: Floats
-    """[rules, (stopped, problems, hamming, exact, and any `_ability_terms`)]."""
+    """This has the shape [rules, (stopped, problems, hamming, exact, ability terms)]."""
 
 
 def tally(

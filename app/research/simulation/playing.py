@@ -16,7 +16,7 @@ from app.puzzles.towers import Tower
 from app.research.simulation.scripts import Script, scripted_trail
 
 Mover = Callable[[int, TrialView], Move | GiveUp]
-"""It takes the next `seq` and the trial on the screen, and returns what the patient does."""
+"""A mover takes the next `seq` and the trial on the screen, and returns what the patient does."""
 
 _UNSCORED_PHASES = ("practice", "copying")
 

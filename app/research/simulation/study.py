@@ -24,8 +24,8 @@ from app.research.simulation.paper import draw_people
 
 GENERATING: tuple[Planning, ...] = ("pre", "interim", "mixed")
 MOST_PEOPLE = 10_000_000
-# People times problems in one batch. It bounds the memory, and the seeds follow the batches, so
-# the number of cores never changes a result.
+# A batch holds this many people times problems. That bounds the memory, and the seeds follow the
+# batches, so the number of cores never changes a result.
 _BATCH_CELLS = 60_000
 # Starting a process takes about as long as running this many batches.
 _BATCHES_PER_PROCESS = 4
@@ -38,7 +38,7 @@ class Condition:
     protocol: Protocol
     people: int = 1000
     generate: Planning | None = None
-    """How the simulated people plan. By default, as the protocol assumes."""
+    """The simulated people plan in this way. By default they plan as the protocol assumes."""
     error: float | None = None
     """Draw the parameters as the paper does, in place of the protocol's own."""
     seed: int = 1

@@ -38,7 +38,7 @@ class Visit:
 
 
 Pending = Callable[[], Visit]
-"""Calling it plays a visit's rows through or refuses one. Rows take less memory than a visit."""
+"""Calling a pending visit plays its rows through or refuses one. Rows take less memory."""
 
 
 def visits_of(entries: Iterable[TrailRow], space: ProblemSpace) -> list[Pending]:

@@ -28,7 +28,7 @@ class Validation(BaseModel):
     protocol: str
     version: str
     predictions: list[Prediction]
-    """One for each sample of the reference."""
+    """There is a prediction for each sample of the reference."""
     standings: list[SampleStanding]
     """The whole reference comes first."""
     agreements: list[Agreement] = []

@@ -23,28 +23,28 @@ class Agreement(BaseModel):
 
     sample: str
     trials: int
-    """How many trials each of the two random sets has."""
+    """Each of the two random sets has this many trials."""
     ability: float
     classic: float
-    """The same for the count of minimal solutions."""
+    """This is the correlation of the two sets' counts of minimal solutions."""
     planning_time: float | None
-    """The odd trials against the even ones."""
+    """This correlates the odd trials with the even ones."""
     move_time: float | None
     criterion: float | None
-    """The ability from all trials against a measure from outside the test."""
+    """This correlates the ability from all trials with a measure from outside the test."""
 
 
 class Retest(BaseModel):
     sample: str
     people: int
     ability: float
-    """The correlation between the two visits."""
+    """This is the correlation between the two visits."""
     classic: float
-    """The same for the count of minimal solutions."""
+    """This is the correlation of the two visits' counts of minimal solutions."""
     difference: tuple[float, float]
-    """The 90% bootstrap interval of the first less the second."""
+    """This is the 90% bootstrap interval of the ability's correlation less the count's."""
     changed: float
-    """The share whose change exceeds measurement error, with no allowance for practice."""
+    """This is the share whose change exceeds measurement error, with no allowance for practice."""
 
 
 def agreement(
@@ -99,25 +99,25 @@ def retest(folds: Sequence[Fold], sample: str, seed: int) -> Retest | None:
 
 
 def exceeds_error(change: Floats, first_error: Floats, second_error: Floats) -> float:
-    """The share of changes that a report would call more than measurement error."""
+    """Return the share of changes that a report would call more than measurement error."""
     return float((np.abs(change) > INTERVAL_Z * np.hypot(first_error, second_error)).mean())
 
 
 def _scores(protocol: Protocol, people: Trails) -> Floats:
-    """[(ability, count of minimal solutions, standard error), people]."""
+    """Return the ability, the count of minimal solutions and the standard error, as [3, people]."""
     estimate, error = abilities_of(protocol, people)
     return np.array([estimate, [sum(map(protocol.space.is_minimal, it)) for it in people], error])
 
 
 def _two_sets(protocol: Protocol, people: Trails, size: int, rng: np.random.Generator) -> Floats:
-    """[(ability, count), people, set]. Each person's trials are drawn apart from the others'."""
+    """Score two random sets of each person's trials, as [(ability, count), people, set]."""
     drawn = [(own, rng.permutation(len(own))[: 2 * size].reshape(2, -1)) for own in people]
     sets = [[own[n] for n in numbers] for own, both in drawn for numbers in both.tolist()]
     return _scores(protocol, sets)[:2].reshape(2, -1, 2)
 
 
 def _times(protocol: Protocol, people: Trails) -> Floats:
-    """[people, (planning time, move time)], which are NaN where a score is missing."""
+    """Return planning time and move time as [people, 2], with NaN for a missing score."""
     posterior, none = (
         protocol.inference.posterior(people),
         Profile(planning_time=None, move_time=None),

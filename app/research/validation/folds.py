@@ -59,7 +59,7 @@ def can_be_folded(visits: Sequence[Recording], count: int) -> bool:
 
 
 def correlation(first: Floats, second: Floats) -> float:
-    """Pearson's r. It is zero where either is constant, as a count can be after one problem."""
+    """Return Pearson's r, or zero where either is constant, as a count can be after one problem."""
     return float(np.corrcoef(first, second)[0, 1]) if first.std() and second.std() else 0.0
 
 

@@ -28,7 +28,7 @@ class Solved(BaseModel):
     place: str
     trials: int
     minimal: float | None
-    """The share of them that were solved in the fewest moves."""
+    """This is the share of them that were solved in the fewest moves."""
 
 
 class Prediction(BaseModel):
@@ -39,9 +39,9 @@ class Prediction(BaseModel):
     loss: float
     base_rate_loss: float
     calibration_error: float | None
-    """The mean gap between `predicted` and `observed`."""
+    """This is the mean gap between `predicted` and `observed`."""
     predicted: list[float]
-    """The chance of a minimal solution, in bins of equal size."""
+    """This is the chance of a minimal solution, in bins of equal size."""
     observed: list[float]
     mastery: list[Solved]
 
@@ -93,7 +93,7 @@ def is_censored(space: ProblemSpace, trail: Trail) -> bool:
 def _outcomes(
     protocol: Protocol, given: Trails, scored: Trails
 ) -> Iterator[tuple[float, bool, int]]:
-    """For each scored trail: its predicted chance, whether it was minimal, and its place."""
+    """Return each scored trail's predicted chance, whether it was minimal, and its place."""
     posterior, domain = protocol.inference.posterior(given), protocol.domain
     for person, (state, trails) in enumerate(zip(posterior.knowledge_state, scored, strict=True)):
         places = np.where(state, 0, np.where(domain.fringes(state)[1], 1, 2))
@@ -105,7 +105,7 @@ def _outcomes(
 
 
 def _base_rate_loss(space: ProblemSpace, fitted_to: Trails, held_out: Trails) -> float:
-    """The loss of each board's own error rate, which knows nothing of the person."""
+    """Return the loss of each board's own error rate, which knows nothing of the person."""
     by_board = Counter(_moves(space, fitted_to))
     by_distance: Counter[tuple[int, bool]] = Counter()
     for (board, right), count in by_board.items():

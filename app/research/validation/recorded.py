@@ -23,9 +23,9 @@ class Replay(BaseModel):
 
     sample: str
     adaptive: list[float]
-    """The figures of the ability, with the problems in the protocol's order."""
+    """These correlations are the ability's, with the problems in the protocol's order."""
     counted: list[float]
-    """Those of the count of minimal solutions, with the problems in a random order."""
+    """These are those of the count of minimal solutions, with the problems in a random order."""
 
 
 class SampleStanding(BaseModel):
@@ -35,9 +35,9 @@ class SampleStanding(BaseModel):
     visits: int
     mean: float | None
     low: float | None
-    """The share whose ability is below -2."""
+    """This is the share whose ability is below -2."""
     flagged: float
-    """The share with any of the flags."""
+    """This is the share with any of the flags."""
     flags: dict[str, float]
 
 

@@ -32,12 +32,14 @@ class ScriptResult(BaseModel):
     highest: float
     standard_error: float
     false_changes: float
-    """The share of pairs called changed: of two first visits or of test and retest, if higher."""
+    """This is the share of pairs called changed: of two first visits or of test and retest, if
+    higher.
+    """
     modes: int
-    """The number of peaks among the first visits' scores, or among the retests' if more."""
+    """This is the number of peaks among the first visits' scores, or among the retests' if more."""
     median_problems: float
     mean_moves: float
-    """The mean length of the problems that were given."""
+    """This is the mean length of the problems that were given."""
     at_chance: float
 
 
@@ -46,7 +48,7 @@ class _Visits(NamedTuple):
     error: Floats
     at_chance: Floats
     asked: Bools
-    """[visits, problems]."""
+    """This marks the problems that were given, as [visits, problems]."""
 
 
 def scripted(

@@ -34,9 +34,11 @@ class Simulated(BaseModel):
     groups: list[SimulatedGroup]
     """The first is the reference population, planning as the protocol assumes."""
     across_fits: Precision | None
-    """The reference population, with problems chosen by one fit and scored by another."""
+    """This is for the reference population, with problems chosen by one fit and scored by
+    another.
+    """
     shallice_reliability: float | None
-    """That of the count of Shallice's 12 problems solved in the minimum at the first attempt."""
+    """This is the reliability of the count of Shallice's 12 problems solved in the minimum."""
 
 
 def simulated(

@@ -19,9 +19,9 @@ REFITS = 3
 class Variant(BaseModel):
     name: str
     loss: float
-    """The held-out loss per trail over the whole reference."""
+    """This is the held-out loss per trail over the whole reference."""
     two_sets: dict[str, float]
-    """For each reference sample, the correlation between two random sets of trials."""
+    """For each reference sample, this is the correlation between two random sets of trials."""
     retest: dict[str, float]
 
 

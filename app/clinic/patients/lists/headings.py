@@ -74,7 +74,7 @@ IBERIAN = "sexo genero codigo nombre apellido nacimiento nascimento edad idade p
 
 
 def spelling(heading: str) -> str:
-    """`Fecha de Nacimiento (dd/mm/aaaa)` and `fecha_nacimiento` are spelt alike."""
+    """Normalise a heading, so that `Fecha de Nacimiento (dd/mm/aaaa)` is `fecha_nacimiento`."""
     words = fold(column_name(heading.replace("º", " "))).split("_")
     while len(words) > 1 and words[-1] in _FORMAT_HINTS | _SEX_HINTS:
         words.pop()

@@ -35,12 +35,13 @@ users = Table(
     Column("id", Id, primary_key=True),
     Column("clinic_id", Id, ForeignKey("clinics.id"), nullable=False, index=True),
     Column("name", Text, nullable=False),
-    Column("name_key", Text, nullable=False),  # The name in any letter case.
+    Column("name_key", Text, nullable=False),  # This is the name in folded letter case.
     Column("role", String(16), nullable=False),
     Column("active", Boolean, nullable=False, default=True),
-    Column("password_hash", Text),  # Argon2id. Empty until an invitation is taken up.
+    Column("password_hash", Text),  # This Argon2id hash is empty until an invitation is taken up.
     Column("totp_secret", Text),
-    Column("totp_step", BigInteger, nullable=False, default=0),  # Of the last code accepted.
+    # This is the step of the last code accepted.
+    Column("totp_step", BigInteger, nullable=False, default=0),
     # For single sign-on: a digest of the clinic, the provider and its name for the person,
     # and the time at which the provider last authenticated them, by the provider's clock.
     Column("identity", String(64), index=True, unique=True),
@@ -49,7 +50,8 @@ users = Table(
     UniqueConstraint("name_key", "clinic_id"),
 )
 
-# Every secret that the server hands out, as its SHA-256 digest, and of an `issued_secrets.Kind`.
+# This holds the SHA-256 digest of every secret that the server hands out, with its
+# `issued_secrets.Kind`.
 secrets = Table(
     "secrets",
     metadata,
@@ -68,7 +70,8 @@ secrets = Table(
 attempts = Table(
     "attempts",
     metadata,
-    Column("key", String(64), primary_key=True),  # A digest: a name may be a mistyped password.
+    # The key is a digest, since a name may be a mistyped password.
+    Column("key", String(64), primary_key=True),
     Column("tries", Integer, nullable=False),
     Column("expires_at", UtcDateTime, nullable=False, index=True),
 )
@@ -86,7 +89,8 @@ audit_log = Table(
     Column("action", Text, nullable=False),
     Column("subject", Text),
     Column("detail", Text, nullable=False),
-    Column("shown", Text),  # The ids of the patients in a list or an export, between spaces.
+    # This has the ids of the patients in a list or an export, between spaces.
+    Column("shown", Text),
     Index(None, "clinic_id", "id"),
     Index(None, "subject", "id"),
     Index(None, "action", "at"),

@@ -12,7 +12,7 @@ norm_sets = Table(
     Column("name", Text, nullable=False),
     Column("text", CompressedText, nullable=False),
     Column("added_at", UtcDateTime, nullable=False),
-    # When it was put into use. It is null while reports do not use it.
+    # This is when the set was put into use. It is null while reports do not use it.
     Column("chosen_at", UtcDateTime),
     UniqueConstraint("clinic_id", "name"),
 )

@@ -30,20 +30,21 @@ patients = Table(
     Column("birth_date", Date),
     Column("sex", Text),
     Column("education_years", Integer),
-    # An age in place of a birth date, and the day on which it was true.
+    # These hold an age in place of a birth date, and the day on which it was true.
     Column("age_years", Integer),
     Column("age_noted_on", Date),
     Column("is_control", Boolean, nullable=False, server_default=false()),
     Column("created_at", UtcDateTime, nullable=False),
-    # The code without letter case.
+    # This is the code without letter case.
     Column("code_key", _Key, nullable=False),
-    # The code and the name without case or accents. Lists are in this order.
+    # This is the code and the name without case or accents. Lists are in this order.
     Column("search_key", _Key, nullable=False),
     UniqueConstraint("clinic_id", "code_key"),
     Index(None, "clinic_id", "search_key", "id"),
 )
 
-# Every protocol that was ever given or uploaded, under the digest of its text. Never changed.
+# This holds every protocol that was ever given or uploaded, under the digest of its text. A row is
+# never changed.
 protocol_copies = Table(
     "protocol_copies",
     metadata,
@@ -74,9 +75,9 @@ assessments = Table(
     Column("protocol_version", String(64), ForeignKey("protocol_copies.version"), nullable=False),
     Column("setup", Text, nullable=False),
     Column("is_training", Boolean, nullable=False),
-    # For a training run, the assessment whose outer fringe it exercises.
+    # A training run exercises this assessment's outer fringe.
     Column("training_from", Id),
-    # Counts the patient's assessments, and apart from them the training runs.
+    # This counts the patient's assessments, and apart from them the training runs.
     Column("visit", Integer, nullable=False),
     Column("language", Text, nullable=False),
     Column("given", Text),
@@ -86,18 +87,18 @@ assessments = Table(
     Column("voided_at", UtcDateTime),
     Column("voided_by", Id, ForeignKey("users.id")),
     Column("comments", Text),
-    # As they were at this visit. The age is kept only for a patient without a birth date.
+    # These are as they were at this visit. The age is kept only without a birth date.
     Column("age_years", Integer),
     Column("education_years", Integer),
     # The rest is derived from the log, and written with it, so that a move need not read it.
     Column("progress", Text, nullable=False),
     Column("status", Text, nullable=False),
     Column("version", Integer, nullable=False),
-    # The version after the examiner's latest action that the patient's device must know of.
+    # This is the version after the examiner's latest action that the patient's device must know of.
     Column("action_version", Integer, nullable=False),
     Column("updated_at", UtcDateTime, nullable=False),
     Column("ended_at", UtcDateTime),
-    # The ability, its scale and the flags of the result, for lists.
+    # This has the result's ability, scale and flags, for lists.
     Column("summary", JSON(none_as_null=True)),
     UniqueConstraint("patient_id", "is_training", "visit"),
     Index(None, "clinic_id", "is_training", "started_at", "id"),
@@ -111,22 +112,22 @@ def _assessment_id() -> Column[str]:
     return Column("assessment_id", Id, owner, primary_key=True)
 
 
-# The log. A trigger refuses updates.
+# This is the log. A trigger refuses updates.
 events = Table(
     "events",
     metadata,
     _assessment_id(),
     Column("position", Integer, primary_key=True, autoincrement=False),
-    # Of an event from the patient's device.
+    # Only an event from the patient's device has a `seq`.
     Column("seq", Integer),
     Column("body", Text, nullable=False),
     Column("at", UtcDateTime, nullable=False),
-    # Of an examiner's action.
+    # Only an examiner's action has a user.
     Column("user_id", Id, ForeignKey("users.id")),
     sqlite_with_rowid=False,
 )
 
-# The knowledge state after each problem, by the length of the log at that time.
+# This holds the knowledge state after each problem, by the length of the log at that time.
 estimates = Table(
     "estimates",
     metadata,

@@ -50,7 +50,7 @@ programmes = Table(
     metadata,
     _schedule_id(),
     Column("clinic_id", Id, ForeignKey("clinics.id"), nullable=False, index=True),
-    # The test from whose report the programme was prescribed.
+    # The programme was prescribed from this test's report.
     Column(
         "assessment_id",
         Id,
@@ -68,7 +68,8 @@ studies = Table(
     "studies",
     metadata,
     Column("id", Id, ForeignKey("clinics.id"), primary_key=True),
-    Column("clinic_id", Id, ForeignKey("clinics.id"), nullable=False, index=True),  # Its host.
+    # This clinic hosts the study.
+    Column("clinic_id", Id, ForeignKey("clinics.id"), nullable=False, index=True),
     Column("owner_id", Id, ForeignKey("users.id"), nullable=False),
     Column("code", Text, nullable=False, unique=True),  # It ends the public link.
     Column("design", Text, nullable=False),  # A `StudyDesign`, as JSON.
@@ -83,7 +84,7 @@ studies = Table(
     Column("created_at", UtcDateTime, nullable=False),
 )
 
-# Every wording of a study's information and consent. A row is never changed.
+# This holds every wording of a study's information and consent. A row is never changed.
 consent_forms = Table(
     "consent_forms",
     metadata,
@@ -99,7 +100,7 @@ participants = Table(
     _schedule_id(),
     Column("study_id", Id, ForeignKey("studies.id"), nullable=False),
     Column("recruiter_id", Text),
-    Column("recruiter_key", Text),  # The recruiter's id in any letter case.
+    Column("recruiter_key", Text),  # This is the recruiter's id in folded letter case.
     Column("group_name", Text),
     Column("stage", String(16), nullable=False),
     Column("consent_version", Integer),

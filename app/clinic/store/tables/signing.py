@@ -26,7 +26,8 @@ signed_reports = Table(
     Column("name", Text, nullable=False),  # The signer's name as the report prints it.
     Column("reason", Text),  # Every version but the first has one.
     Column("options", JSON, nullable=False),
-    Column("fingerprint", String(64), nullable=False),  # Of the content that the signer saw.
+    # It identifies the content that the signer saw.
+    Column("fingerprint", String(64), nullable=False),
     Column("pdf_sha256", String(64), nullable=False),
     Column("resources", CompressedText, nullable=False),  # FHIR, as JSON and without the PDF.
     Column("pdf", LargeBinary, nullable=False),
@@ -53,14 +54,14 @@ deliveries = Table(
         nullable=False,
         index=True,
     ),
-    Column("version", Integer, nullable=False),  # Of the signed report.
+    Column("version", Integer, nullable=False),  # This version of the signed report is sent.
     Column("withdraws", Boolean, nullable=False),
     Column("state", String(16), nullable=False),
     Column("queued_at", UtcDateTime, nullable=False),
     Column("due_at", UtcDateTime, nullable=False),
     # Until this time, a sender may have a request about the assessment under way.
     Column("held_until", UtcDateTime),
-    # Whether a request was ever made, so that the hospital's server may hold the report.
+    # This says whether a request was ever made, so that the hospital's server may hold the report.
     Column("posted", Boolean, nullable=False, default=False),
     Column("attempts", Integer, nullable=False, default=0),
     Column("delivered_at", UtcDateTime),

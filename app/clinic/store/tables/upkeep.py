@@ -28,7 +28,7 @@ unfinished_imports = Table(
     Column("abandoned", Boolean, nullable=False),
 )
 
-# The entries of the revocation list that this database already reflects.
+# These entries of the revocation list are already reflected in this database.
 revocations = Table(
     "revocations",
     metadata,
@@ -41,7 +41,7 @@ revocations = Table(
     Index(None, "row_key"),
 )
 
-# What the latest check of the content found damaged and could not rebuild.
+# This holds what the latest check of the content found damaged and could not rebuild.
 damaged_rows = Table(
     "damaged_rows",
     metadata,
@@ -49,7 +49,7 @@ damaged_rows = Table(
     Column("accepted", Boolean, nullable=False),
 )
 
-# When each recurring task was last begun, by any of the server's workers.
+# This says when each recurring task was last begun, by any of the server's workers.
 chores = Table(
     "chores",
     metadata,

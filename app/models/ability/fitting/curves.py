@@ -19,7 +19,7 @@ _ABILITIES = np.linspace(-8, 4, 25)
 _USUAL_SLOPE = 0.5
 # People who were tested under other conditions count this much beside one of the reference.
 _OTHERS_WEIGHT = 0.3
-# The prior standard deviation of what is set rather than fitted.
+# This is the prior standard deviation of what is set rather than fitted.
 _FIXED = 1e-6
 # A step's moves divide as its board's do, until it has about this many of its own.
 _SHARE_WEIGHT = 4.0
@@ -34,7 +34,9 @@ def fit_curves(
     earlier: Curves | None = None,
     progress: Progress = None,
 ) -> tuple[Curves, Floats, Floats]:
-    """The curves, and each sample's mean and deviation, all on the pooled reference's scale."""
+    """Return the curves, and each sample's mean and deviation, all on the pooled reference's
+    scale.
+    """
     likelihood = CurveLikelihood(steps, [each for some in samples for each in some], layout, lapse)
     counts = likelihood.counts
     terms = _terms(steps, counts.sum(axis=1), layout, earlier)
@@ -58,7 +60,7 @@ class CurveLikelihood:
         person = np.repeat(np.arange(len(people)), np.diff(lengths, prepend=0))
         step, move = np.divmod(np.array(cells, dtype=np.intp), steps.legal.shape[1])
         self.counts = np.zeros(steps.legal.shape)
-        """[steps, moves]: how often each move was made."""
+        """This counts how often each move was made, as [steps, moves]."""
         np.add.at(self.counts, (step, move), 1)
         self._right, self._wrong = (
             sparse.csr_array(
@@ -126,7 +128,7 @@ def _terms(
 
 
 def _shares(steps: Steps, counts: Floats, earlier: Curves | None) -> Floats:
-    """How each step's right moves divide, and its errors. Ability has no say, so counts do."""
+    """Estimate how each step's right moves divide, and its errors. Ability has no say in that."""
 
     def pooled(keys: Sequence[Hashable]) -> Floats:
         numbers: dict[Hashable, int] = {}

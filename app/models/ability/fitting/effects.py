@@ -14,7 +14,7 @@ Features = Mapping[str, float]
 
 
 def error_effects(step: Step, moves: int, features: Features) -> Iterator[Effect]:
-    """The parts of the logit of an error, for a step that is `moves` from the goal."""
+    """Return the parts of the logit of an error, for a step that is `moves` from the goal."""
     yield step.kind, 1, 5.0
     yield ("errors", step.errors), 1, 0.5
     yield ("log moves", step.kind), log(moves / 4), 2.0
@@ -28,7 +28,7 @@ def error_effects(step: Step, moves: int, features: Features) -> Iterator[Effect
 
 
 def slope_effects(step: Step, moves: int, features: Features) -> Iterator[Effect]:
-    """The parts of the log of a step's slope, which is how well it tells abilities apart."""
+    """Return the parts of the log of a step's slope, which is how well it tells abilities apart."""
     yield "level", 1, 1.0
     yield step.kind, 1, 0.5
     yield ("errors", step.errors), 1, 0.3

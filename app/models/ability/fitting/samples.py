@@ -11,7 +11,7 @@ from app.models.family import Trails
 
 class SampleLayout(NamedTuple):
     sizes: Indices
-    """[samples]: how many people each has."""
+    """Each sample has this many people."""
     references: int
     """So many samples, from the first, make up the reference together."""
 
@@ -21,17 +21,19 @@ class SampleLayout(NamedTuple):
 
     @property
     def sample_of(self) -> Indices:
-        """[people]: the sample that each belongs to."""
+        """Return the sample that each belongs to, as [people]."""
         return np.repeat(np.arange(len(self.sizes)), self.sizes)
 
     def pooled(self, means: Floats, deviations: Floats) -> tuple[float, float]:
-        """The mean and standard deviation of everyone in the reference."""
+        """Return the mean and standard deviation of everyone in the reference."""
         own = slice(self.references)
         shares = self.sizes[own] / self.sizes[own].sum()
         mean = float(shares @ means[own])
         return mean, float(np.sqrt(shares @ (deviations[own] ** 2 + (means[own] - mean) ** 2)))
 
     def spread(self, means: Floats) -> float:
-        """How far a sample's mean lies from the reference's 0, and at least its sampling error."""
+        """Return how far a sample's mean lies from the reference's 0, and at least its sampling
+        error.
+        """
         own = slice(self.references)
         return float(np.sqrt(max((means[own] ** 2).mean(), 1 / self.sizes[own].sum())))

@@ -66,7 +66,9 @@ def fit_times(
 
 
 def _usual(features: Floats, problem: Indices, time: Floats) -> Floats:
-    """[problems]: each one's mean log time, shrunk towards a regression on its features."""
+    """Return each one's mean log time, shrunk towards a regression on its features, as
+    [problems].
+    """
     count = np.bincount(problem, minlength=len(features))
     mean = np.bincount(problem, time, len(features)) / count.clip(min=1)
     trust = count / (count + _PROBLEM_WEIGHT)
@@ -80,7 +82,9 @@ def _usual(features: Floats, problem: Indices, time: Floats) -> Floats:
 
 
 def _by_length(length: Indices, above: Floats, below: Floats, longest: int) -> Floats:
-    """[lengths]: the ratio of two sums, with the nearest lengths standing in for missing data."""
+    """Return the ratio of two sums, with the nearest lengths standing in for missing data, as
+    [lengths].
+    """
     top, bottom = (np.bincount(length, each, longest) for each in (above, below))
     nearness = 0.1 ** np.abs(np.arange(longest)[:, None] - np.arange(longest))
     nearby = nearness @ top / (nearness @ bottom)

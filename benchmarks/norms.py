@@ -164,7 +164,7 @@ def command(rng, samples):
             words = [sys.executable, "-m", "app", "norms", "fit", file, "--score", "score"]
             words += [f"--by={each}" for each in by]
             ours, _ = timed(subprocess.run, words, check=True, capture_output=True)
-        with_r = shutil.which("Rscript") and by == ["age"]
+        with_r = shutil.which("Rscript") and count == 400
         theirs = f"{timed(_theirs, [draw])[0] / 1000:.1f} s" if with_r else ""
         rows.append([f"{count:,} by {' and '.join(by)}", f"{ours / 1000:.1f} s", theirs])
     print_table(["people", "`towerpath norms fit`", "`Rscript` with gamlss"], rows)

@@ -12,7 +12,7 @@ from app.inference.knowledge import Domain
 from app.models.ability.curves import Curves, Knowing
 from app.models.ability.grid import AbilityReference
 from app.models.ability.model import AbilityModel
-from app.models.ability.parameters import AbilityPrior
+from app.models.ability.parts import AbilityPrior
 from app.models.ability.steps import COUNTED_ERRORS, Step, Steps
 from app.models.ability.times import TimeScales
 from app.models.family import Reach

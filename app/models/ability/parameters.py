@@ -1,96 +1,34 @@
 """The `model` of a protocol with the ability prior."""
 
-from collections.abc import Sequence
 from typing import Annotated, Literal
 
 import numpy as np
 from pydantic import Field
 
 from app.errors import InvalidInput
-from app.inference.arrays import Floats, weights_of
 from app.inference.knowledge import Domain
 from app.models.ability.curves import Curves, Knowing
 from app.models.ability.grid import AbilityReference
 from app.models.ability.model import AbilityModel
+from app.models.ability.parts import (
+    AbilityPrior,
+    FurtherError,
+    InnerShare,
+    Logit,
+    Positive,
+    ProblemCurves,
+    Slope,
+    StepCurve,
+    TimeReference,
+)
 from app.models.ability.steps import COUNTED_ERRORS, Step, Steps
-from app.models.ability.times import TimeScale, TimeScales
-from app.models.family import Fit, FitRequest, Parameters, Reach
-from app.models.parts import MAX_MOVES, MAX_PROBLEMS, BoardName, Part, ProblemName
+from app.models.ability.times import TimeScales
+from app.models.family import Fit, FitRequest, Parameters, Reach, batches
+from app.models.parts import MAX_PROBLEMS, digest
 
 _ROUNDING = 5e-3
-
-Logit = Annotated[float, Field(ge=-50, le=50)]
-Slope = Annotated[float, Field(ge=0, le=20)]
-Positive = Annotated[float, Field(ge=1e-3, le=20)]
-Share = Annotated[float, Field(ge=1e-6, le=1)]
-InnerShare = Annotated[float, Field(ge=1e-6, le=0.999)]
-
-
-class StepCurve(Part):
-    """One way of being on a problem's start board."""
-
-    came_from: BoardName | None = None
-    """It is left out for the first move of a trial."""
-    astray: bool | None = None
-    """It is true after an error."""
-    error: Logit
-    """The logit of an error at ability 0."""
-    slope: Slope
-    """How far that logit falls for each standard deviation of ability."""
-    shares: dict[BoardName, Share] | None = None
-    """How the right moves divide, and how the errors do. Those that are left out divide equally."""
-
-
-class ProblemCurves(Part):
-    problem: ProblemName
-    """The problem in its canonical colours."""
-    steps: Annotated[tuple[StepCurve, ...], Field(max_length=MAX_MOVES)]
-
-
-class FurtherError(Part):
-    """How the curves after two or more errors differ from those after one."""
-
-    shift: Logit
-    slope_factor: Slope
-
-
-class TimeReference(Part):
-    """A log time in seconds is `usual + loading * score`, with normal `noise`."""
-
-    sample_spread: Slope
-    usual: Annotated[tuple[Logit, ...], Field(max_length=MAX_PROBLEMS)]
-    """One value for each problem, in the order of the model's `problems`."""
-    loading: Annotated[tuple[Positive, ...], Field(max_length=MAX_PROBLEMS)]
-    """One value for each length of problem, from one move up."""
-    noise: Annotated[tuple[Positive, ...], Field(max_length=MAX_PROBLEMS)]
-
-    def build(self, domain: Domain, order: Sequence[int]) -> TimeScale:
-        """`order` gives each listed problem's place in the domain."""
-        longest = domain.minimum_moves.max()
-        if (len(self.usual), len(self.loading), len(self.noise)) != (len(order), longest, longest):
-            raise InvalidInput(f"a time needs {len(order)} usual values, and {longest} of the rest")
-        usual, length = np.array(self.usual)[np.argsort(order)], domain.minimum_moves - 1
-        return TimeScale(
-            usual, np.array(self.loading)[length], np.array(self.noise)[length], self.sample_spread
-        )
-
-
-class AbilityPrior(Part):
-    """A standard normal with a heavy low tail, so that a patient is not pulled towards average."""
-
-    lowest: Annotated[float, Field(ge=-20, le=-2)] = -8.0
-    highest: Annotated[float, Field(ge=2, le=20)] = 5.0
-    points: Annotated[int, Field(ge=9, le=101)] = 27
-    tail_from: Annotated[float, Field(ge=-20, le=0)] = -1.25
-    tail_rate: Slope = 0.4
-    """Below `tail_from`, the log density falls by this much for each standard deviation."""
-
-    def grid(self) -> tuple[Floats, Floats]:
-        """The abilities that are considered, and the log probability of each."""
-        abilities = np.linspace(self.lowest, self.highest, self.points)
-        above = np.maximum(abilities, self.tail_from)
-        logs = -(above**2) / 2 - self.tail_rate * (above - abilities)
-        return abilities, logs - weights_of(logs)[1]
+# These are settings and not estimates, so a recalibration keeps them.
+_SETTINGS = ("scoring", "lapse", "reliable", "sharpness", "slip")
 
 
 class AbilityParameters(Parameters):
@@ -103,20 +41,23 @@ class AbilityParameters(Parameters):
     planning: Literal["pre"]
     prior: Literal["ability"]
     scale: Annotated[str, Field(pattern=r"^[\w.-]{1,16}$")]
-    """The identity of the scale, which a calibration writes."""
+    """This is the identity of the scale, which a calibration writes."""
     scoring: AbilityPrior = AbilityPrior()
     reference_range: tuple[Logit, Logit]
-    """The lowest and the highest estimate in the reference sample."""
+    """These are the lowest and the highest estimate in the reference sample."""
     sample_spread: Slope
-    """How far the mean of another such sample may lie from the reference's. Intervals allow it."""
+    """This is how far the mean of another such sample may lie from the reference's.
+
+    Intervals allow it.
+    """
     lapse: InnerShare = 0.002
-    """The share of moves that anyone makes at random."""
+    """This is the share of moves that anyone makes at random."""
     reliable: InnerShare = 0.78
     """At this chance of a minimal solution, a problem is as likely to be known as not."""
     sharpness: Positive = 2.0
-    """How many logits the chance of knowing rises for each logit of a minimal solution."""
+    """The chance of knowing rises this many logits for each logit of a minimal solution."""
     slip: InnerShare = 0.3
-    """Beta's failure as a share of eta's. Theorem 1 needs it to be below one."""
+    """This is beta's failure as a share of eta's. Theorem 1 needs it to be below one."""
     further_errors: Annotated[
         tuple[FurtherError, ...],
         Field(min_length=COUNTED_ERRORS - 2, max_length=COUNTED_ERRORS - 2),
@@ -129,9 +70,42 @@ class AbilityParameters(Parameters):
     @classmethod
     def fit(cls, request: FitRequest) -> Fit:
         # Fitting needs SciPy, which a server should not load at start-up.
-        from app.models.ability.fitting import fit_parameters
+        from app.models.ability.fitting import fit_parts
 
-        return fit_parameters(request)
+        steps = Steps(request.domain)
+        earlier = request.earlier if isinstance(request.earlier, cls) else None
+        settings = {name: getattr(earlier, name) for name in _SETTINGS} if earlier else {}
+        lapse = settings.get("lapse", cls.model_fields["lapse"].default)
+        parts = fit_parts(request, steps, lapse, earlier.curves(steps) if earlier else None)
+        draft = cls(
+            planning="pre",
+            prior="ability",
+            scale="draft",
+            reference_range=(0, 0),
+            sample_spread=parts.sample_spread,
+            further_errors=parts.further_errors,
+            problems=parts.problems,
+            planning_time=parts.planning_time,
+            move_time=parts.move_time,
+            **settings,
+        )
+        scale = digest(draft.model_dump_json())
+        fitted = draft.model_copy(
+            update={"reference_range": draft._range_in(request), "scale": scale}
+        )
+        return Fit(fitted, parts.populations, fitted.sample_spread)
+
+    def _range_in(self, request: FitRequest) -> tuple[float, float]:
+        """Return the reference sample's lowest and highest estimate, rounded outwards."""
+        reference = [
+            trails for sample in request.samples[: request.references] for trails in sample
+        ]
+        posteriors = map(self.build(request.domain, request.reach).posterior, batches(reference))
+        estimates = np.concatenate([posterior.abilities.estimate for posterior in posteriors])
+        return (
+            float(np.floor(100 * estimates.min()) / 100),
+            float(np.ceil(100 * estimates.max()) / 100),
+        )
 
     def scale_identity(self) -> str:
         return self.scale

@@ -30,14 +30,14 @@ class Seen(NamedTuple):
     """The evidence of a batch of people so far. The last axis of each table is ability."""
 
     person: Indices
-    """[trails]: whose each trail is."""
+    """This says whose each trail is."""
     problem: Indices
     log_ratio: Floats
     log_average: Floats
     log_shares: Floats
-    """[people]."""
+    """This is each person's sum of `TrailEvidence.log_shares`."""
     totals: Floats
-    """[(log_unknown, surprise, usual_surprise), people, abilities]."""
+    """These sums have the shape [(log_unknown, surprise, usual_surprise), people, abilities]."""
 
     @classmethod
     def nothing(cls, people: int, abilities: int) -> "Seen":
@@ -82,18 +82,18 @@ class AbilityPosterior(Posterior):
 
     @cached_property
     def by_ability(self) -> Floats:
-        """[people, abilities]: the log likelihood, with each move taken as an error or not."""
+        """Return the log likelihood of which moves are errors, as [people, abilities]."""
         logs: Floats = self._seen.totals[0] + self._sums.log_total
         return logs
 
     @property
     def weights(self) -> Floats:
-        """[people, abilities]: the posterior of ability."""
+        """Return the posterior of ability, as [people, abilities]."""
         return self._weighed[0]
 
     @property
     def log_evidence(self) -> Floats:
-        """[people]: `log_likelihood`, without the choices between equally right moves."""
+        """Return each person's `log_likelihood` without the choices between equally right moves."""
         return self._weighed[1]
 
     @cached_property
@@ -106,12 +106,15 @@ class AbilityPosterior(Posterior):
 
     @cached_property
     def knowledge_state(self) -> Bools:
-        """The state with the fewest expected mistakes. No problem outranks the one it rests on."""
+        """Return the state with the fewest expected mistakes.
+
+        No problem outranks the one it rests on.
+        """
         return self.mastery > 0.5
 
     @cached_property
     def success(self) -> Floats:
-        """The chance for someone of this ability, whatever was seen of the problem itself."""
+        """Return the chance of a minimal solution from the ability alone, as [people, problems]."""
         return self.weights @ self._grid.success.T
 
     @cached_property
@@ -163,7 +166,7 @@ class AbilityPosterior(Posterior):
         return weights_of(self.by_ability + self._grid.log_prior)
 
     def _standard_error(self, estimate: Floats) -> Floats:
-        """The posterior's deviation, widened for someone who is more erratic than the model.
+        """Return the posterior's deviation, widened for someone who is more erratic than the model.
 
         It is at least the sandwich estimate, which asks how differently the person's own trials
         pull on the estimate. It grows further when errors fall where the curves expect none.
@@ -186,7 +189,9 @@ class AbilityPosterior(Posterior):
         return ErrorCount.of(self._grid.domain.space, self.trails[person]).at_chance
 
     def _fits_poorly(self, person: int) -> bool:
-        """Whether errors that ignore difficulty explain the moves far better than the model."""
+        """Tell whether errors that ignore difficulty explain the moves far better than the
+        model.
+        """
         steps, trails = self._grid.curves.steps, self.trails[person]
         evidence = self.log_evidence[person]
         if any(trail.gave_up for trail in trails):

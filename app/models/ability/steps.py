@@ -18,13 +18,13 @@ _MOST_CELLS = 500_000
 
 
 class Step(NamedTuple):
-    """Being on a board. Errors are much rarer once a plan is under way, so the way there counts."""
+    """A step is being on a board, and the way there. Errors are rarer once a plan is under way."""
 
     goal: Board
     board: Board
     came_from: Board | None = None
     errors: int = 0
-    """How many errors the trial has had so far."""
+    """The trial has had this many errors so far."""
 
     @property
     def kind(self) -> str:
@@ -32,7 +32,10 @@ class Step(NamedTuple):
 
     @property
     def listed(self) -> "Step":
-        """The step whose curve this one uses. A protocol lists none with two errors or more."""
+        """Return the step whose curve this one uses.
+
+        A protocol lists none with two errors or more.
+        """
         return self._replace(errors=1) if self.errors > 1 else self
 
     def __str__(self) -> str:
@@ -69,17 +72,19 @@ class Steps:
         self.following = np.full(self.legal.shape, self.lost)
         self.following[self.legal] = listed[:, 2]
         self.random_failure = self.wrong.sum(axis=1) / self.legal.sum(axis=1)
-        """[steps]: the chance that a legal move made at random is an error."""
+        """This is each step's chance that a legal move made at random is an error."""
         self.counted = lru_cache(maxsize=20_000)(self._counted)
 
     def from_the_end(self) -> Iterator[list[int]]:
-        """The steps in groups, each of which leads only to steps of earlier groups."""
+        """Return the steps in groups, each of which leads only to steps of earlier groups."""
         keys = list(zip((-self.errors).tolist(), self.distance.tolist(), strict=True))
         ordered = sorted(range(len(keys)), key=keys.__getitem__)
         return (list(group) for _, group in groupby(ordered, keys.__getitem__))
 
     def _counted(self, goal: Board, boards: Path) -> tuple[tuple[int, ...], int]:
-        """The moves of a trail that count, as flat indices into `legal`, and the step after."""
+        """Return the moves of a trail that count, as flat indices into `legal`, and the step
+        after.
+        """
         step, width = self.index[Step(goal, boards[0])], self.legal.shape[1]
         cells = []
         for _, to in pairwise(boards):
@@ -91,7 +96,9 @@ class Steps:
         return tuple(cells), step
 
     def _moves_from(self, step: Step) -> dict[Board, tuple[int, bool, int]]:
-        """For each board that a move reaches: its number, whether it is an error, the next step."""
+        """Give each legal move's board by number, whether the move is an error, and the next
+        step.
+        """
         goal, board, _, errors = step
         closer, moves = self.domain.space.toward(goal).closer[board], {}
         for number, to in enumerate(self.domain.space.successors[board]):

@@ -25,10 +25,10 @@ class Situation(NamedTuple):
     space: ProblemSpace
     goal: Board
     boards: Sequence[Board]
-    """The trial's boards so far, the present one last."""
+    """These are the trial's boards so far, the present one last."""
     earlier_trials: int
     luck: float
-    """A number from 0 to 1 that is drawn once for each trial."""
+    """This is a number from 0 to 1 that is drawn once for each trial."""
     rng: Random
 
     def distance(self, place: int = -1) -> int:
@@ -39,7 +39,7 @@ class Situation(NamedTuple):
 
 
 Script = Callable[[Situation], Board | None]
-"""It returns the next board, or None to give up."""
+"""A script returns the next board, or None to give up."""
 
 
 def flawless(now: Situation) -> Board:
@@ -58,7 +58,7 @@ def _greedy(now: Situation) -> Board:
 
 
 def looking_ahead(moves: float) -> Script:
-    """Perfect within so many moves of the goal. Beyond that, greedy, and one move in ten random."""
+    """Play perfectly within so many moves of the goal, and further away greedily with lapses."""
 
     def script(now: Situation) -> Board:
         if now.distance() <= moves:
@@ -72,12 +72,12 @@ _ordinary = looking_ahead(5)
 
 
 def lapsing(chance: float) -> Script:
-    """Perfect, except that each move is random with this chance."""
+    """Play perfectly, except that each move is random with this chance."""
     return lambda now: at_random(now) if now.happens(chance) else flawless(now)
 
 
 def perseverating(chance: float) -> Script:
-    """Looks five moves ahead, but with this chance moves the same piece back again."""
+    """Look five moves ahead, but with this chance move the same piece back again."""
 
     def script(now: Situation) -> Board | None:
         before = now.boards[-2] if now.boards[1:] else None
@@ -89,7 +89,7 @@ def perseverating(chance: float) -> Script:
 
 
 def lost_after_an_error(chance: float) -> Script:
-    """Lapses with this chance, and moves at random for the rest of a trial once it has erred."""
+    """Lapse with this chance, and move at random for the rest of a trial after an error."""
     on_course = lapsing(chance)
 
     def script(now: Situation) -> Board | None:
@@ -100,23 +100,23 @@ def lost_after_an_error(chance: float) -> Script:
 
 
 def tiring(rate: float) -> Script:
-    """Looks five moves ahead, but the chance of a random move grows by `rate` with each trial."""
+    """Look five moves ahead, with a chance of a random move that grows by `rate` each trial."""
     return lambda now: at_random(now) if now.happens(rate * now.earlier_trials) else _ordinary(now)
 
 
 def giving_up(moves: float) -> Script:
-    """Gives up whenever the goal is more than so many moves away. One move in twenty is random."""
+    """Give up whenever the goal is more than so many moves away. One move in twenty is random."""
     trying = lapsing(0.05)
     return lambda now: None if now.distance() > moves else trying(now)
 
 
 def impulsive(moves: float) -> Script:
-    """Makes so many greedy moves before it thinks, and then looks five moves ahead."""
+    """Make so many greedy moves before thinking, and then look five moves ahead."""
     return lambda now: _greedy(now) if len(now.boards) <= moves else _ordinary(now)
 
 
 def fluctuating(chance: float) -> Script:
-    """Looks five moves ahead on most trials, and with this chance plays a whole one at random."""
+    """Look five moves ahead on most trials, and with this chance play a whole one at random."""
     return lambda now: at_random(now) if now.luck < chance else _ordinary(now)
 
 
@@ -146,7 +146,7 @@ def neglecting(chance: float) -> Script:
 class ScriptKind(NamedTuple):
     make: Callable[[float], Script]
     levels: tuple[float, ...]
-    """The arguments that a validation tries, from the mildest to the most impaired."""
+    """These are the arguments that a validation tries, from the mildest to the most impaired."""
 
 
 KINDS = {
@@ -167,7 +167,7 @@ KINDS = {
 def scripted_trail(
     protocol: Protocol, script: Script, problem: Problem, earlier_trials: int, rng: Random
 ) -> Trail:
-    """One trial, which ends where the protocol would end it."""
+    """Play one trial by a script, until the protocol would end it."""
     space, reach, boards = protocol.space, protocol.reach, [problem.start]
     now = Situation(space, problem.goal, boards, earlier_trials, rng.random(), rng)
     extra = _PATIENCE if reach.extra_moves is None else reach.extra_moves

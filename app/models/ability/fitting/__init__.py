@@ -1,6 +1,7 @@
 """A calibration of the ability family: its curves, its scale and its time references."""
 
 from collections.abc import Iterator
+from typing import NamedTuple
 
 import numpy as np
 
@@ -9,53 +10,44 @@ from app.models.ability.curves import Curves
 from app.models.ability.fitting.curves import fit_curves
 from app.models.ability.fitting.samples import SampleLayout
 from app.models.ability.fitting.times import fit_times
-from app.models.ability.parameters import AbilityParameters, FurtherError, ProblemCurves, StepCurve
+from app.models.ability.parts import FurtherError, ProblemCurves, StepCurve, TimeReference
 from app.models.ability.steps import COUNTED_ERRORS, Steps
 from app.models.ability.times import log_move_time, log_planning_time
-from app.models.family import MIN_PEOPLE, Fit, FitRequest, Trails, batches
-from app.models.parts import digest
+from app.models.family import MIN_PEOPLE, FitRequest, Trails
 from app.puzzles.space import Problem, ProblemSpace
 
 _DIGITS = 3
-# These are settings and not estimates, so a recalibration keeps them.
-_SETTINGS = ("scoring", "lapse", "reliable", "sharpness", "slip")
 
 
-def fit_parameters(request: FitRequest) -> Fit:
+class FittedParts(NamedTuple):
+    """The fitted fields of `AbilityParameters`, and each sample's mean and deviation."""
+
+    sample_spread: float
+    further_errors: tuple[FurtherError, ...]
+    problems: tuple[ProblemCurves, ...]
+    planning_time: TimeReference | None
+    move_time: TimeReference | None
+    populations: list[tuple[float, float]]
+
+
+def fit_parts(
+    request: FitRequest, steps: Steps, lapse: float, earlier: Curves | None
+) -> FittedParts:
     domain, references = request.domain, request.samples[: request.references]
     reference = [trails for sample in references for trails in sample]
     _require_spread(domain.space, reference)
-    steps = Steps(domain)
-    earlier = request.earlier if isinstance(request.earlier, AbilityParameters) else None
-    settings = {name: getattr(earlier, name) for name in _SETTINGS} if earlier else {}
-    lapse = settings.get("lapse", AbilityParameters.model_fields["lapse"].default)
     layout = SampleLayout.of(request.samples, request.references)
     curves, means, deviations = fit_curves(
-        steps, request.samples, layout, lapse, earlier and earlier.curves(steps), request.progress
+        steps, request.samples, layout, lapse, earlier, request.progress
     )
-    draft = AbilityParameters(
-        planning="pre",
-        prior="ability",
-        scale="draft",
-        reference_range=(0, 0),
+    return FittedParts(
         sample_spread=round(layout.spread(means), 2),
         further_errors=tuple(_further_errors(curves)),
         problems=_listed(curves),
         planning_time=fit_times(curves, references, log_planning_time),
         move_time=fit_times(curves, references, log_move_time),
-        **settings,
+        populations=list(zip(means.tolist(), deviations.tolist(), strict=True)),
     )
-    posteriors = map(draft.build(domain, request.reach).posterior, batches(reference))
-    estimates = np.concatenate([each.abilities.estimate for each in posteriors])
-    extremes = (
-        float(np.floor(100 * estimates.min()) / 100),
-        float(np.ceil(100 * estimates.max()) / 100),
-    )
-    fitted = draft.model_copy(
-        update={"reference_range": extremes, "scale": digest(draft.model_dump_json())}
-    )
-    populations = list(zip(means.tolist(), deviations.tolist(), strict=True))
-    return Fit(fitted, populations, fitted.sample_spread)
 
 
 def _require_spread(space: ProblemSpace, reference: Trails) -> None:

@@ -7,7 +7,7 @@ import numpy as np
 from app.inference.arrays import Floats, Indices, logit
 from app.models.ability.curves import Curves
 from app.models.ability.fitting.samples import SampleLayout
-from app.models.ability.parameters import TimeReference
+from app.models.ability.parts import TimeReference
 from app.models.ability.times import TimeMeasure
 from app.models.family import MIN_PEOPLE, Trails
 

@@ -1,6 +1,5 @@
 """A norm set: a small file, with no person in it, that clinics can pass to each other."""
 
-import hashlib
 import json
 from functools import cached_property, lru_cache
 from typing import TYPE_CHECKING, Annotated, Any, Literal, Self, TypeVar
@@ -8,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal, Self, TypeVar
 from pydantic import AfterValidator, Field, ValidationError
 
 from app.errors import InvalidInput, TooLarge, describe
-from app.models.parts import Part
+from app.models.parts import Part, digest
 from app.norms.kinds.base import Span
 from app.norms.kinds.curves import SmoothCurves
 from app.norms.kinds.equation import Equation
@@ -41,10 +40,6 @@ Statement = Annotated[str, Field(max_length=2000), AfterValidator(_one_line)]
 Share = Annotated[float, Field(ge=0, le=100)]
 
 
-def _digest(text: str) -> str:
-    return hashlib.sha256(text.encode()).hexdigest()[:16]
-
-
 class Conditions(Part):
     """The way in which the test was given, and the scale that it was scored on."""
 
@@ -60,7 +55,7 @@ class Conditions(Part):
         space, problems = protocol.space, None
         if protocol.select == "fixed":
             given = (protocol.sequence or protocol.problems)[: protocol.stop.max_problems]
-            problems = _digest(" ".join(str(space.canonical(space.problem(p))) for p in given))
+            problems = digest(" ".join(str(space.canonical(space.problem(p))) for p in given))
         rules = protocol.administration.rules
         return cls(protocol=protocol.name, rules=rules, scale=protocol.scale, problems=problems)
 

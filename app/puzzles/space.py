@@ -84,11 +84,6 @@ class GoalSpace:
         return None
 
 
-def is_subpath(path: Path, of: Path) -> bool:
-    """Tell whether `path` lies within `of`. In the paper, whoever knows `of` then knows `path`."""
-    return any(of[start : start + len(path)] == path for start in range(len(of)))
-
-
 class ProblemSpace:
     """A problem space holds a puzzle's boards, and the boards that one move leads to from each."""
 

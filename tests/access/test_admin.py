@@ -6,7 +6,7 @@ from sqlalchemy import exc, text
 
 from app.clinic import assessments, audit, patients, protocols
 from app.clinic.audit import search
-from app.clinic.audit.search import Search
+from app.clinic.audit.search import AuditSearch
 from app.clinic.store.columns import now
 from app.protocols.library import shipped
 from tests.support.access import (
@@ -121,7 +121,7 @@ def test_an_admin_searches_their_own_clinics_trail(db, desk, admin, clinician, s
     add_patient(db, stranger, "P-001")
 
     def subjects(**wanted):
-        return {entry.subject for entry in search.search(db, admin, Search(**wanted))[0]}
+        return {entry.subject for entry in search.search(db, admin, AuditSearch(**wanted))[0]}
 
     today = admin.local(now()).date()
     assert subjects(patient="p-001") == {patient.id, id}
@@ -139,12 +139,14 @@ def test_a_patients_entries_include_the_lists_and_exports_that_showed_them(db, a
     assessments.for_export(db, admin)
 
     def actions(patient):
-        return {entry.action for entry in search.search(db, admin, Search(patient=patient.code))[0]}
+        return {
+            entry.action for entry in search.search(db, admin, AuditSearch(patient=patient.code))[0]
+        }
 
     assert actions(tested) >= {"patient.search", "assessment.list", "data.export"}
     assert actions(untested) == {"patient.add"}
     patients.erase(db, admin, tested.id)
-    by_id = search.search(db, admin, Search(words=tested.id))[0]
+    by_id = search.search(db, admin, AuditSearch(words=tested.id))[0]
     assert {entry.action for entry in by_id} >= {"patient.erase", "data.export"}
 
 
@@ -154,7 +156,9 @@ def test_an_export_that_did_not_note_its_patients_held_all_who_had_been_tested(d
         audit.record(conn, admin, "data.export")
     played(db, admin, add_patient(db, admin, "After"), moves=0)
     for code, entries in {"Before": 1, "After": 0}.items():
-        assert len(search.search(db, admin, Search(patient=code, words="export"))[0]) == entries
+        assert (
+            len(search.search(db, admin, AuditSearch(patient=code, words="export"))[0]) == entries
+        )
 
 
 def test_a_mistyped_code_is_not_answered_as_if_nobody_had_looked(desk):
@@ -185,6 +189,6 @@ def test_pages_of_the_trail_skip_and_repeat_nothing(db, admin, monkeypatch):
             audit.record(conn, admin, "patient.read", str(number))
     seen, before = [], None
     for _ in range(3):
-        entries, before = search.search(db, admin, Search(words="patient", before=before))
+        entries, before = search.search(db, admin, AuditSearch(words="patient", before=before))
         seen += [int(entry.subject) for entry in entries]
     assert (seen, before) == (list(range(119, -1, -1)), None)

@@ -238,7 +238,7 @@ def test_the_api_and_the_command_give_the_same_audited_export(db, admin, api, tm
     assert ran.exit_code == 0, ran.output
     assert file.read_bytes() == response.content
     assert len(table(response.content)) > 1
-    entries, _ = search.search(db, admin, search.Search(words="data.export"))
+    entries, _ = search.search(db, admin, search.AuditSearch(words="data.export"))
     assert [entry.actor for entry in entries] == ["Command line", "clinician"]
 
 

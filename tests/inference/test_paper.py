@@ -6,7 +6,7 @@ import pytest
 from app.inference.selection import best_of, half_split_merit
 from app.protocols.library import shipped
 from app.protocols.schema import Protocol
-from app.puzzles.space import Trail, is_subpath
+from app.puzzles.space import Trail
 from app.puzzles.towers import LONDON
 
 S = dict(
@@ -87,7 +87,8 @@ def test_the_running_example_has_the_eleven_published_states(cmp):
 
 def test_s1_has_two_solution_paths_and_one_holds_that_of_s4():
     first, second = LONDON.toward(GOAL).solution_paths(S[1])
-    assert {is_subpath(TRAILS[0].boards, path) for path in (first, second)} == {True, False}
+    tail = TRAILS[0].boards
+    assert {path[-len(tail) :] == tail for path in (first, second)} == {True, False}
 
 
 def test_table_1(cmp):

@@ -65,7 +65,7 @@ def test_downloads_are_audited_and_named_without_the_patient(db, admin, clinicia
         saved = api.get(address.format(id)).headers["content-disposition"]
         assert re.fullmatch(r'attachment; filename="towerpath-[0-9a-f]{8}\.[a-z.]+"', saved)
 
-    entries, _ = search.search(db, admin, search.Search())
+    entries, _ = search.search(db, admin, search.AuditSearch())
     actions = [entry.action for entry in entries if entry.subject == id]
     assert {"report.download", "fhir.download"} <= set(actions)
     assert "P-001" not in str(pdf(api, id).metadata)

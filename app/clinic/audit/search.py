@@ -46,7 +46,7 @@ Day = Annotated[date, Field(ge=date(2000, 1, 1), le=date(2999, 1, 1))]
 _BLANK_IS_NONE = BeforeValidator(lambda value: value or None)
 
 
-class Search(BaseModel):
+class AuditSearch(BaseModel):
     words: str = Field(default="", max_length=200)
     """Each word must occur in the entry."""
     patient: str = Field(default="", max_length=200)
@@ -56,7 +56,9 @@ class Search(BaseModel):
     before: int | None = Field(default=None, ge=1, lt=2**63)
 
 
-def search(db: Database, caller: Caller, wanted: Search) -> tuple[list[AuditEntry], int | None]:
+def search(
+    db: Database, caller: Caller, wanted: AuditSearch
+) -> tuple[list[AuditEntry], int | None]:
     """Returns a page of entries, newest first, and the next page's `before` if there is one."""
     caller.require("admin")
     query = _matching(caller, wanted).order_by(_LOG.id.desc()).limit(PAGE_SIZE + 1)
@@ -86,7 +88,7 @@ def search(db: Database, caller: Caller, wanted: Search) -> tuple[list[AuditEntr
     return entries, shown[-1].id if len(rows) > PAGE_SIZE else None
 
 
-def _matching(caller: Caller, wanted: Search) -> Select[*tuple[Any, ...]]:
+def _matching(caller: Caller, wanted: AuditSearch) -> Select[*tuple[Any, ...]]:
     texts = (_LOG.actor, _LOG.action, _LOG.subject, _LOG.address, _LOG.detail)
     shown = (func.coalesce(func.length(_LOG.shown), 0) + 1) // _ID_AND_SPACE
     query = select(_LOG.id, _LOG.at, *texts, shown.label("patients_shown"))

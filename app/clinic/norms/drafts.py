@@ -21,14 +21,14 @@ from app.norms.people import VARIABLES, People, Person, ScoreSample, Variable
 from app.norms.scores import TITLES, ScoreName, scores_of
 
 
-class Draft(NamedTuple):
+class NormDraft(NamedTuple):
     norm_set: NormSet
     notes: Sequence[str] = ()
     sample: ScoreSample | None = None
     """These are the people of a fit. They are drawn under its curves once, and are not kept."""
 
 
-def from_controls(db: Database, caller: Caller, about: About, protocol: str) -> Draft:
+def from_controls(db: Database, caller: Caller, about: About, protocol: str) -> NormDraft:
     """Fits norms to the patients who are marked as healthy controls."""
     caller.require("admin")
     conditions = _conditions(db, caller, protocol)
@@ -38,7 +38,7 @@ def from_controls(db: Database, caller: Caller, about: About, protocol: str) -> 
 
 def from_visits(
     visits: Iterable[assessments.Exported], about: About, conditions: Conditions
-) -> Draft:
+) -> NormDraft:
     """Fits every score to each person's first test, since a retest is helped by practice.
 
     A person is left out if that test was given otherwise, unfinished or not dependable.
@@ -79,7 +79,7 @@ def from_visits(
             "People left out because their first test was given in another way, was not "
             f"completed or is not dependable: {left_out:,}."
         )
-    return Draft(norm_set, notes, sample)
+    return NormDraft(norm_set, notes, sample)
 
 
 def _usable_scores(visit: assessments.Exported, conditions: Conditions) -> dict[ScoreName, float]:
@@ -101,7 +101,7 @@ def from_scores(
     data: bytes,
     columns: dict[ScoreName, str],
     by: Sequence[Variable],
-) -> Draft:
+) -> NormDraft:
     """Fits norms to a file with a row for each person. `columns` names each score's column."""
     from app.norms.fitting.fit import fit_norm_set
     from app.norms.reading.score_files import read_sample
@@ -111,7 +111,7 @@ def from_scores(
     sample = ScoreSample(read.people, dict(zip(columns, read.scores.values(), strict=True)))
     norm_set, fit_notes = fit_norm_set(sample, by, about, conditions)
     require_usable(norm_set)
-    return Draft(norm_set, file_notes + fit_notes, sample)
+    return NormDraft(norm_set, file_notes + fit_notes, sample)
 
 
 def from_table(
@@ -124,23 +124,23 @@ def from_table(
     people: int | None = None,
     youngest: int | None = None,
     oldest: int | None = None,
-) -> Draft:
+) -> NormDraft:
     """Reads a published table. The last three arguments give what the table may not say."""
     from app.norms.reading.published import read_table
 
     table, notes = read_table(data, people, youngest, oldest)
-    return Draft(_published(db, caller, about, protocol, score, table), notes)
+    return NormDraft(_published(db, caller, about, protocol, score, table), notes)
 
 
 def from_equation(
     db: Database, caller: Caller, about: About, protocol: str, score: ScoreName, equation: Equation
-) -> Draft:
-    return Draft(_published(db, caller, about, protocol, score, equation))
+) -> NormDraft:
+    return NormDraft(_published(db, caller, about, protocol, score, equation))
 
 
 def from_file(
     db: Database, caller: Caller, data: bytes, protocol: str | None, score: ScoreName | None
-) -> Draft:
+) -> NormDraft:
     """Reads a norm set's own file. The protocol and the score fill in only what it lacks."""
     norm_set = parse(data)
     if protocol and not norm_set.conditions:
@@ -150,7 +150,7 @@ def from_file(
         checks = {score: norm_set.checks[name]} if name in norm_set.checks else {}
         norm_set = norm_set.changed(norms={score: norm_set.norms[name]}, checks=checks)
     require_usable(norm_set)
-    return Draft(norm_set)
+    return NormDraft(norm_set)
 
 
 def _published(

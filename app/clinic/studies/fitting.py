@@ -4,7 +4,7 @@ import re
 
 from app.clinic import assessments
 from app.clinic.access.caller import Caller
-from app.clinic.norms.drafts import Draft, from_visits
+from app.clinic.norms.drafts import NormDraft, from_visits
 from app.clinic.store.database import Database
 from app.clinic.studies import register
 from app.norms.norm_set import About, Conditions
@@ -14,7 +14,7 @@ _LONGEST_NAME = 64
 _NO_EVIDENCE = {"implausible_speed", "chance_level"}
 
 
-def norms_of(db: Database, caller: Caller, study_id: str) -> Draft:
+def norms_of(db: Database, caller: Caller, study_id: str) -> NormDraft:
     """Fits norms to each participant's first test."""
     study = register.get_audited(db, caller, study_id, "study.fit_norms")
     about = About(

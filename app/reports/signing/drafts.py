@@ -2,17 +2,17 @@
 
 from dataclasses import dataclass
 
-from pydantic import BaseModel, ConfigDict, Field, field_validator
+from pydantic import BaseModel, ConfigDict, Field
 
 from app.clinic import assessments
 from app.clinic.access.caller import Caller
 from app.clinic.assessments import FullRecord
-from app.clinic.fields import Comments, Line
+from app.clinic.fields import Comments, Language, Line
 from app.clinic.signing import signatures
 from app.clinic.signing.copies import Signature, SignedCopy
 from app.clinic.store.database import Database, now
 from app.errors import Conflict, InvalidInput
-from app.languages import DEFAULT, LANGUAGES
+from app.languages import DEFAULT
 from app.reports.content import report_of
 from app.reports.document import Report
 from app.reports.formats.fhir.resources import resources_of, succeeding
@@ -23,18 +23,11 @@ LONGEST_REASON = 500
 
 
 class ReportOptions(BaseModel):
-    language: str = Field(default=DEFAULT, json_schema_extra={"enum": list(LANGUAGES)})
+    language: Language = DEFAULT
     appendix: bool = Field(
         default=False, description="This adds the map, the trails and the method."
     )
     paper: Paper = "a4"
-
-    @field_validator("language")
-    @classmethod
-    def _offered(cls, language: str) -> str:
-        if language not in LANGUAGES:
-            raise ValueError(f"must be one of {', '.join(LANGUAGES)}")
-        return language
 
 
 class SigningRequest(ReportOptions):
@@ -57,7 +50,7 @@ class SigningRequest(ReportOptions):
 
 
 @dataclass(frozen=True)
-class Draft:
+class ReportDraft:
     full: FullRecord
     content: Report
     """This is the report without a draft's mark or a signature."""
@@ -71,11 +64,11 @@ class Draft:
 
 def draft_of(
     db: Database, caller: Caller, full: FullRecord, options: ReportOptions, simulated: bool
-) -> Draft:
+) -> ReportDraft:
     content = report_of(
         db, caller, full, language=options.language, appendix=options.appendix, simulated=simulated
     )
-    return Draft(full, content, fingerprint_of(content))
+    return ReportDraft(full, content, fingerprint_of(content))
 
 
 def sign(

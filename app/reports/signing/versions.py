@@ -13,7 +13,7 @@ from app.reports.formats.fhir.bundles import collection_of
 from app.reports.formats.fhir.elements import Resource
 from app.reports.formats.fhir.resources import in_system, resources_of, voided, with_pdf
 from app.reports.formats.pdf import pdf_of
-from app.reports.signing.drafts import Draft, ReportOptions, draft_of
+from app.reports.signing.drafts import ReportDraft, ReportOptions, draft_of
 from app.reports.signing.marks import as_signed
 
 
@@ -22,7 +22,7 @@ class SignOff:
     """This says how the report on a screen stands to its signed versions."""
 
     options: ReportOptions
-    draft: Draft
+    draft: ReportDraft
     signatures: list[Signature]
     is_signed: bool
     """The draft says exactly what the latest signed version says."""

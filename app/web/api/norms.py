@@ -97,7 +97,7 @@ class NormSetUse(BaseModel):
     in_use: bool
 
 
-def _draft(draft: drafts.Draft) -> dict[str, Any]:
+def _draft(draft: drafts.NormDraft) -> dict[str, Any]:
     return {"norm_set": draft.norm_set, "notes": [*draft.notes, *warnings_of(draft.norm_set)]}
 
 

@@ -14,7 +14,7 @@ from app.web.runtime.jobs import call_job
 router = APIRouter(prefix="/patients", tags=["Patients"])
 
 
-class Search(Paging):
+class PatientSearch(Paging):
     model_config = ConfigDict(extra="forbid")
 
     text: Line = Field(description="The patient's code or name must hold these words.")
@@ -33,7 +33,7 @@ def list_patients(db: Db, caller: SignedIn, paging: Annotated[Paging, Query()]) 
 
 
 @router.post("/search", summary="Search the patients")
-def search_patients(db: Db, caller: SignedIn, search: Search) -> Page[Patient]:
+def search_patients(db: Db, caller: SignedIn, search: PatientSearch) -> Page[Patient]:
     """An exact code comes first. Letter case and accents do not matter.
 
     This is a POST, to keep names out of logged addresses.

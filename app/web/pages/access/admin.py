@@ -127,12 +127,12 @@ def change_clinic(
 
 @router.get("/audit")
 def audit_trail(request: Request, db: Db, caller: SignedIn) -> Response:
-    return search_audit_trail(request, db, caller, audit_search.Search())
+    return search_audit_trail(request, db, caller, audit_search.AuditSearch())
 
 
 @router.post("/audit")
 def search_audit_trail(
-    request: Request, db: Db, caller: SignedIn, search: Annotated[audit_search.Search, Form()]
+    request: Request, db: Db, caller: SignedIn, search: Annotated[audit_search.AuditSearch, Form()]
 ) -> Response:
     """This is a POST, so that a patient's code typed here stays out of the browser's history."""
     try:

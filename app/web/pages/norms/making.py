@@ -81,7 +81,7 @@ def review(
     request: Request,
     db: Database,
     caller: Caller,
-    make: Callable[..., drafts.Draft],
+    make: Callable[..., drafts.NormDraft],
     *arguments: Any,
 ) -> Response:
     """Runs `make(db, caller, *arguments)` as a job, and shows its draft."""

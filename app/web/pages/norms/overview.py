@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from app.clinic.access.caller import Caller
-from app.clinic.norms.drafts import Draft
+from app.clinic.norms.drafts import NormDraft
 from app.clinic.store.database import Database
 from app.norms.describing import (
     CHECK_COLUMNS,
@@ -49,7 +49,7 @@ class SetOverview(NamedTuple):
 
 
 def drafted(
-    db: Database, caller: Caller, make: Callable[..., Draft], *arguments: Any
+    db: Database, caller: Caller, make: Callable[..., NormDraft], *arguments: Any
 ) -> SetOverview:
     """Makes a draft with one of the functions of `app.clinic.norms.drafts`, and lays it out."""
     return _overview(make(db, caller, *arguments))
@@ -57,7 +57,7 @@ def drafted(
 
 def of_text(db: Database, text: str) -> SetOverview:
     """Lays out a set from its file's text."""
-    return _overview(Draft(parse(text)))
+    return _overview(NormDraft(parse(text)))
 
 
 def example_row(example: WorkedExample) -> list[str]:
@@ -73,7 +73,7 @@ def example_row(example: WorkedExample) -> list[str]:
     ]
 
 
-def _overview(draft: Draft) -> SetOverview:
+def _overview(draft: NormDraft) -> SetOverview:
     norm_set, sample = draft.norm_set, draft.sample
     norms = []
     for score, norm in norm_set.norms.items():

@@ -6,7 +6,6 @@ from fastapi.routing import iter_route_contexts
 from starlette.routing import compile_path
 
 from tests.access.walk import IDENTIFYING, PROTOCOL, RECRUITED, STUDY, Clinic
-from tests.support.access import audited
 from tests.support.records import API
 
 TABLES = sorted(Path(__file__).with_name("routes").glob("*.txt"))
@@ -91,7 +90,7 @@ def never_shown(clinic, kind, who):
 
 def faults_of(clinic, kind, who, method, route):
     browser = clinic.browser_of(kind)
-    before, entries = clinic.contents(), len(audited(clinic.db))
+    before, entries = clinic.contents(), clinic.audit_entries()
     response = clinic.request(browser, method, route)
     changed = clinic.contents() != before
     # A refusal may repeat the name that was asked for.
@@ -108,7 +107,7 @@ def faults_of(clinic, kind, who, method, route):
         if due and changed:
             yield "changes something although it refuses"
         named = kind not in SIGNED_OUT and who != "link"  # A link's pages ask for no account.
-        if due and named and len(audited(clinic.db)) == entries:
+        if due and named and clinic.audit_entries() == entries:
             yield "refuses without an entry in the audit trail"
     if changed:
         clinic.renew()

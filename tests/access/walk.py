@@ -42,6 +42,15 @@ def _protocol(name):
     return shipped("paper-11").changed(name=name)
 
 
+@cache
+def _queries_for_contents():
+    return [
+        str(select(*(column for column in table.c if column.name != "used_at")))
+        for name, table in metadata.tables.items()
+        if name not in ("audit_log", "attempts")
+    ]
+
+
 class Clinic:
     def __init__(self, client, staff):
         self.client, self.staff = client, staff
@@ -199,8 +208,8 @@ class Clinic:
     def contents(self):
         """All that is stored, but for what any request may leave behind."""
         with self.db.read() as conn:
-            return {
-                name: conn.execute(select(*(c for c in table.c if c.name != "used_at"))).all()
-                for name, table in metadata.tables.items()
-                if name not in ("audit_log", "attempts")
-            }
+            return [conn.exec_driver_sql(query).all() for query in _queries_for_contents()]
+
+    def audit_entries(self):
+        with self.db.read() as conn:
+            return conn.exec_driver_sql("SELECT count(*) FROM audit_log").scalar_one()

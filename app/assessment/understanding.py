@@ -1,7 +1,7 @@
 """The understanding check, which comes before a test that has no examiner.
 
-Its problems need one or two moves, and each move puts a ball in its final place. They show whether
-the task is understood, and keep nobody out for being a weak planner.
+Its problems need one or two moves, and each move puts a ball in its final place. So they ask
+whether the task is understood, and need next to no planning.
 """
 
 from collections.abc import Sequence

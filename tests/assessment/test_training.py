@@ -1,6 +1,5 @@
 """The choice of exercises, with patients who do not come from the model."""
 
-import random
 from collections import Counter
 
 import pytest
@@ -17,7 +16,8 @@ from app.assessment.training import (
 from app.assessment.trials import trials_of
 from app.protocols.library import shipped
 from app.puzzles.towers import LONDON
-from tests.support.home_patients import lapsing, looking_ahead
+from app.research.simulation.scripts import lapsing, looking_ahead
+from tests.support.scripted_moves import moving_by
 from tests.support.sitting import Sitting
 
 
@@ -47,14 +47,14 @@ def test_the_first_exercises_come_from_the_outer_fringe():
     protocol = shipped("standard")
     state = known_up_to(protocol, 3)
     fringe = protocol.domain.named(protocol.domain.fringes(protocol.domain.marked(state))[1])
-    [exercises] = series(looking_ahead(3, random.Random(1)), 1)
+    [exercises] = series(moving_by(looking_ahead(3)), 1)
     assert len(exercises) == PROBLEMS_PER_RUN
     assert all(trial.problem in fringe for trial in exercises[:3])
     assert min(trial.minimum_moves for trial in exercises) > 1
 
 
 def test_a_start_that_is_far_too_low_is_soon_left_behind():
-    [exercises] = series(looking_ahead(4, random.Random(1)), 1, known=0)
+    [exercises] = series(moving_by(looking_ahead(4)), 1, known=0)
     assert sum(trial.minimum_moves == 1 for trial in exercises) <= 3
     assert exercises[-2].minimum_moves >= 4
 
@@ -63,14 +63,14 @@ def test_a_start_that_is_far_too_low_is_soon_left_behind():
     ("script", "level"), [(looking_ahead, 2), (looking_ahead, 4), (lapsing, 0.15), (lapsing, 0.25)]
 )
 def test_scripted_patients_succeed_at_about_three_exercises_in_four(script, level):
-    played = series(script(level, random.Random(2)), 6, minutes=10)
+    played = series(moving_by(script(level)), 6, minutes=10)
     later = [mastered(trial) for session in played[1:] for trial in session]
     assert len(later) > 60
     assert 0.68 < sum(later) / len(later) < 0.82
 
 
 def test_a_good_planner_reaches_the_longest_problems_in_many_colours_and_revisits_some():
-    exercises = [t for session in series(looking_ahead(8, random.Random(1)), 4, 1) for t in session]
+    exercises = [t for session in series(moving_by(looking_ahead(8)), 4, 1) for t in session]
     lengths = {trial.minimum_moves for trial in exercises}
     assert len(lengths) >= 5 and max(lengths) >= 7
     assert len({trial.goal.replace("/", "") for trial in exercises}) == 6
@@ -80,7 +80,7 @@ def test_a_good_planner_reaches_the_longest_problems_in_many_colours_and_revisit
 
 
 def test_a_level_is_where_the_exercises_start_unless_it_is_kept():
-    flawless = looking_ahead(8, random.Random(1))
+    flawless = moving_by(looking_ahead(8))
     [started] = series(flawless, 1, level=2)
     assert [trial.minimum_moves for trial in started[:3]] == [2, 2, 2]
     assert started[-2].minimum_moves > 3
@@ -90,7 +90,7 @@ def test_a_level_is_where_the_exercises_start_unless_it_is_kept():
 
 def test_a_session_ends_with_the_exercise_during_which_its_minutes_run_out():
     plan = TrainingPlan(minutes=3)
-    trials, _ = run(shipped("standard"), lapsing(0, random.Random(1)), train_from=[], plan=plan)
+    trials, _ = run(shipped("standard"), moving_by(lapsing(0)), train_from=[], plan=plan)
     assert time_spent_ms(trials[:-1]) < 180_000 <= time_spent_ms(trials)
 
 

@@ -1,6 +1,5 @@
 """Questions, checks, sessions and the way back to the recruiter."""
 
-import random
 from collections import Counter
 from urllib.parse import urlsplit
 
@@ -12,8 +11,9 @@ from pydantic import ValidationError
 from app.clinic.studies.design import StudyDesign, filled_in
 from app.clinic.studies.questions import read_answers
 from app.clinic.studies.taking_part import group_at
-from tests.support.home_patients import at_random
+from app.research.simulation.scripts import at_random
 from tests.support.records import API, answer, best_move
+from tests.support.scripted_moves import moving_by
 from tests.support.studies import DETAILS, PHONE, Visitor, add_study, design_with, exported
 
 SONA = "https://example.org/webstudy_credit.aspx?experiment_id=9&credit_token=ab&survey_code=XXXX"
@@ -94,7 +94,7 @@ def test_a_random_mover_fails_the_check_gets_no_code_and_frees_the_place(
     client, db, researcher, owner
 ):
     study = add_study(db, researcher, check=True, quota=1, completion_code="C0DE")
-    failed = Visitor.at(client, study).get_admitted().take_session(at_random(random.Random(1)))
+    failed = Visitor.at(client, study).get_admitted().take_session(moving_by(at_random))
     assert "Thank you for trying" in failed.text and "C0DE" not in failed.text
     assert "C0DE" in Visitor.at(client, study).get_admitted().take_session().text
     found = progress(owner, study)

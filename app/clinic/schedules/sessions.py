@@ -7,7 +7,7 @@ from datetime import datetime, timedelta
 from typing import Any, Literal, NamedTuple
 
 from pydantic import BaseModel, ConfigDict
-from sqlalchemy import ColumnElement, Connection, Row, insert, select
+from sqlalchemy import ColumnElement, Connection, Row, bindparam, insert, select
 
 from app.assessment.progress import Progress
 from app.assessment.result import Flag
@@ -69,6 +69,7 @@ _SESSIONS = (
     .select_from(scheduled_sessions.outerjoin(assessments))
     .order_by(scheduled_sessions.c.schedule_id, scheduled_sessions.c.number)
 )
+_OF_ONE = _SESSIONS.where(scheduled_sessions.c.schedule_id == bindparam("id"))
 
 
 def add_schedule(conn: Connection, patient_id: str, protocol_version: str, language: str) -> str:
@@ -92,7 +93,7 @@ def add_sessions(conn: Connection, schedule_id: str, windows: Iterable[Window]) 
 
 
 def sessions_of(conn: Connection, schedule_id: str) -> list[ScheduledSession]:
-    return sessions_where(conn, scheduled_sessions.c.schedule_id == schedule_id)[schedule_id]
+    return [_session(row, now()) for row in conn.execute(_OF_ONE, {"id": schedule_id}).all()]
 
 
 def sessions_where(

@@ -4,7 +4,7 @@ from datetime import timedelta
 
 from sqlalchemy import Connection, func, select, update
 
-from app.clinic.access import issued_secrets, throttle
+from app.clinic.access import throttle
 from app.clinic.schedules import links
 from app.clinic.schedules.links import DeadLink
 from app.clinic.store.database import Database, now
@@ -36,12 +36,11 @@ class ConsentChanged(Conflict):
 
 def arrive(db: Database, code: str) -> Study:
     """Returns the study of a public link. Looking stores nothing."""
-    public = register.STUDIES.where(studies.c.code == issued_secrets.as_code(code))
     with db.read() as conn:
-        row = conn.execute(public).first()
-    if row is None:
+        study = register.by_code(conn, code)
+    if study is None:
         raise DeadLink
-    return register.study_of(row)
+    return study
 
 
 def is_open(db: Database, study: Study) -> bool:

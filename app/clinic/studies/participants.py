@@ -7,7 +7,7 @@ from datetime import datetime
 from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field
-from sqlalchemy import ColumnElement, Connection, func, insert, select
+from sqlalchemy import ColumnElement, Connection, bindparam, func, insert, select
 
 from app.clinic import audit, patients
 from app.clinic.access import issued_secrets
@@ -92,6 +92,12 @@ _COLUMNS = {c.name: c for table in (records.patients, schedules, participants) f
 _PARTICIPANTS = select(*(_COLUMNS[name] for name in Participant.__dataclass_fields__)).select_from(
     participants.join(schedules).join(records.patients)
 )
+_ONE = _PARTICIPANTS.where(participants.c.schedule_id == bindparam("id"))
+
+
+def on_schedule(conn: Connection, schedule_id: str) -> Participant | None:
+    row = conn.execute(_ONE, {"id": schedule_id}).first()
+    return None if row is None else Participant(*row)
 
 
 def participants_where(conn: Connection, *conditions: ColumnElement[bool]) -> list[Participant]:

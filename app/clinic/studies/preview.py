@@ -1,6 +1,7 @@
 """A walk through a study as a participant would see it, of which nothing is stored."""
 
 from collections.abc import Sequence
+from typing import Any
 
 from app.assessment.events import DeviceEvent, Event
 from app.assessment.flow import advance, begin
@@ -24,16 +25,16 @@ MOST_EVENTS = 500
 def imagined(study: Study, language: str, stage: Stage, done: int = 0) -> Participation:
     """Returns a participant of the first group who has reached a stage and done some sessions."""
     group = next(iter(study.design.groups), None)
-    details = dict.fromkeys(Participant.__dataclass_fields__)
-    who = {"code": "PREVIEW", "recruiter_id": "PREVIEW", "group_name": group}
-    how_far = {"language": language, "stage": stage, "consent_version": study.consent_version}
+    details: dict[str, Any] = dict.fromkeys(Participant.__dataclass_fields__)
+    details |= {"code": "PREVIEW", "recruiter_id": "PREVIEW", "group_name": group}
+    details |= {"language": language, "stage": stage, "consent_version": study.consent_version}
     sessions = []
     for number, (task, opens_at, closes_at) in enumerate(windows_of(study.design, group), 1):
         state: SessionState = "done" if number <= done else "coming" if opens_at > now() else "open"
         sessions.append(
             ScheduledSession(number, task, opens_at, closes_at, state, None, None, None, [])
         )
-    return Participation(study, Participant(**details | who | how_far), sessions)  # type: ignore[arg-type]
+    return Participation(study, Participant(**details), sessions)
 
 
 def replayed(study: Study, protocol: Protocol, sent: Sequence[DeviceEvent]) -> tuple[View, bool]:

@@ -5,7 +5,7 @@ from datetime import datetime
 from secrets import randbits
 from typing import Any
 
-from sqlalchemy import Connection, Row, Select, delete, insert, select, update
+from sqlalchemy import Connection, Row, Select, bindparam, delete, insert, select, update
 
 from app.clinic import audit, patients, protocols
 from app.clinic.access import issued_secrets
@@ -58,21 +58,30 @@ class ConsentForm:
     created_at: datetime
 
 
-STUDIES = (
+_STUDIES = (
     select(studies, users.c.name.label("owner"), clinics.c.time_zone)
     .join_from(studies, users, studies.c.owner_id == users.c.id)
     .join(clinics, studies.c.clinic_id == clinics.c.id)
 )
+# Every page of a participant runs one of these, so they are built once.
+_BY_ID = _STUDIES.where(studies.c.id == bindparam("id"))
+_BY_CODE = _STUDIES.where(studies.c.code == bindparam("code"))
 
 
-def study_of(row: Row[Any]) -> Study:
+def _study_of(row: Row[Any]) -> Study:
     fields = {name: getattr(row, name) for name in Study.__dataclass_fields__}
-    return Study(**fields | {"design": StudyDesign.model_validate_json(row.design)})
+    fields["design"] = StudyDesign.model_validate_json(row.design)
+    return Study(**fields)
 
 
 def by_id(conn: Connection, id: str | None) -> Study:
     """This takes no caller, and serves someone who has shown a link to the study."""
-    return study_of(conn.execute(STUDIES.where(studies.c.id == id)).one())
+    return _study_of(conn.execute(_BY_ID, {"id": id}).one())
+
+
+def by_code(conn: Connection, code: str) -> Study | None:
+    row = conn.execute(_BY_CODE, {"code": issued_secrets.as_code(code)}).first()
+    return None if row is None else _study_of(row)
 
 
 def lock(conn: Connection, id: str) -> None:
@@ -82,7 +91,7 @@ def lock(conn: Connection, id: str) -> None:
 
 def _reached_by(caller: Caller) -> Select[*tuple[Any, ...]]:
     caller.require("clinician", "researcher")
-    query = STUDIES.where(studies.c.clinic_id == caller.clinic_id)
+    query = _STUDIES.where(studies.c.clinic_id == caller.clinic_id)
     return query if caller.may("admin") else query.where(studies.c.owner_id == caller.user_id)
 
 
@@ -90,7 +99,7 @@ def find(conn: Connection, caller: Caller, id: str) -> Study:
     row = conn.execute(_reached_by(caller).where(studies.c.id == as_id(id, "study"))).first()
     if row is None:
         raise no_such("study")
-    return study_of(row)
+    return _study_of(row)
 
 
 def get(db: Database, caller: Caller, id: str) -> Study:
@@ -109,7 +118,7 @@ def get_audited(db: Database, caller: Caller, id: str, action: str) -> Study:
 def of_caller(db: Database, caller: Caller) -> list[Study]:
     with db.read() as conn:
         rows = conn.execute(_reached_by(caller).order_by(studies.c.created_at.desc())).all()
-    return [study_of(row) for row in rows]
+    return [_study_of(row) for row in rows]
 
 
 def protocol_of(db: Database, study: Study) -> Protocol:

@@ -26,7 +26,7 @@ from app.clinic.store.tables import records
 from app.clinic.store.tables.schedules import participants, studies
 from app.clinic.studies import register
 from app.clinic.studies.design import StudyDesign, filled_in
-from app.clinic.studies.participants import DeviceReport, Participant, Stage, participants_where
+from app.clinic.studies.participants import DeviceReport, Participant, Stage, on_schedule
 from app.clinic.studies.questions import Questionnaire, read_answers
 from app.clinic.studies.register import ConsentForm, Study
 
@@ -186,11 +186,10 @@ def _in_a_study(conn: Connection, link: str) -> LinkHolder:
 
 
 def _participation(conn: Connection, holder: LinkHolder) -> Participation:
-    found = participants_where(conn, participants.c.schedule_id == holder.schedule_id)
-    if not found:
+    if (who := on_schedule(conn, holder.schedule_id)) is None:
         raise DeadLink
-    sessions = sessions_of(conn, holder.schedule_id) if found[0].stage == "sessions" else []
-    return Participation(register.by_id(conn, holder.study_id), found[0], sessions)
+    sessions = sessions_of(conn, holder.schedule_id) if who.stage == "sessions" else []
+    return Participation(register.by_id(conn, holder.study_id), who, sessions)
 
 
 def _move_on(conn: Connection, holder: LinkHolder, at: Stage, **values: Any) -> bool:

@@ -47,13 +47,13 @@ def _device(name: str) -> Callable[[Participation], Cell]:
 
 def _consented_at(person: Participation) -> Cell:
     moment = person.participant.consented_at
-    return moment and moment.replace(microsecond=0).isoformat()
+    return moment.replace(microsecond=0).isoformat() if moment else None
 
 
 _CODE = _Detail("participant", "character", "A random code for the person.", _stored("code"))
 _RECRUITER = _Detail("recruiter_id", "character", "The id from the link.", _stored("recruiter_id"))
 _GROUP = _Detail("group", "character", "The person's group.", _stored("group_name"))
-_SESSION = ("session", "integer", "The session's number in the study's design.")
+_SESSION: tuple[str, ColumnType, str] = ("session", "integer", "Its number in the study's design.")
 _PERSON = (
     _Detail(
         "participant_status",
@@ -141,7 +141,8 @@ class _StudyTables:
                 described += [
                     (table.name, c.name, _type(c, source), c.meaning) for c in its_columns
                 ]
-            described += [(table.name, *each[:3]) for each in (_SESSION, *self.details(table))]
+            described.append((table.name, *_SESSION))
+            described += [(table.name, *detail[:3]) for detail in self.details(table)]
         tables: dict[str, list[str]] = {}
         first = {name: (kind, meaning) for _, name, kind, meaning in reversed(described)}
         for table_name, name, _, _ in described:

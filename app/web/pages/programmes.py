@@ -63,6 +63,7 @@ def _sheet(request: Request, programme: Programme, link: str) -> Response:
     return render(
         request,
         "programmes/sheet.html",
+        200,
         programme=programme,
         url=url,
         code=link,

@@ -64,7 +64,7 @@ def _question(typed: Mapping[str, str], row: str, languages: list[str]) -> Draft
 def _draft_of(typed: Mapping[str, str]) -> Draft:
     languages = [each for each in LANGUAGES if f"languages.{each}" in typed]
     languages.sort(key=lambda each: each != typed.get("first_language"))
-    draft = _fields(typed, "", *_PLAIN) | {
+    draft: Draft = _fields(typed, "", *_PLAIN) | {
         "texts": {
             each: _fields(typed, f"texts.{each}.", "title", "information", "consent")
             for each in languages

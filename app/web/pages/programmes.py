@@ -2,7 +2,6 @@
 
 from functools import partial
 from typing import Annotated, Any
-from urllib.parse import urlsplit
 
 from babel.dates import format_date, get_day_names
 from fastapi import APIRouter, Form, Request, Response
@@ -23,7 +22,6 @@ from app.web.dependencies import Db, SignedIn, public_origin
 from app.web.pages.unattended.own_link import url_of
 from app.web.pages.unattended.screens import CATALOGUE, Typed
 from app.web.qr import qr_svg
-from app.web.security import network
 from app.web.security.resending import Sent
 from app.web.templating import redirect, render
 
@@ -71,7 +69,6 @@ def _sheet(request: Request, programme: Programme, link: str) -> Response:
         qr=qr_svg(url, "QR code of the link"),
         days=[names[day] for day in WEEKDAYS if day in programme.prescription.days],
         day=partial(format_date, format="long", locale=locale_of(language)),
-        reachable=not network.is_loopback(urlsplit(url).hostname or ""),
         **in_language(language, CATALOGUE),
     )
 

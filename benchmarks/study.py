@@ -146,6 +146,13 @@ class Run:
         await asyncio.sleep(self.end - time.monotonic())
 
 
+async def warm_up(url, study):
+    """A server that already has participants has compiled their pages and queries."""
+    run = Run(url, study, 0)
+    run.end = time.monotonic()
+    await run.arrive("first", None, run.end)
+
+
 async def under_load(url, study, early, arrivals, seconds):
     movers = [SimulatedPatient(PROTOCOL, seed) for seed in range(len(early) + arrivals)]
     gc.freeze()  # This process's own pauses would count against the server.
@@ -184,6 +191,7 @@ def main():
         settle(clinic.db)
         before = stored_moves(clinic.db)
         with ServerProcess(clinic.settings, "app", "serve", "--workers", options.workers) as server:
+            asyncio.run(warm_up(server.url, study))
             cpu = cpu_seconds(server)
             load = under_load(server.url, study, early, options.arrivals, options.seconds)
             run, errors = asyncio.run(load)

@@ -2,7 +2,9 @@
 
 import csv
 import io
+import json
 from datetime import UTC, date, datetime, timedelta
+from zipfile import ZipFile
 from zoneinfo import ZoneInfo
 
 import pytest
@@ -122,6 +124,10 @@ def test_the_retests_report_and_the_exports_tell_of_the_training(
     runs = [(row["participant"], row["days_since_first_visit"]) for row in tables["training"]]
     assert runs == [("Code-7Q", "0"), ("Code-7Q", "3")]
     assert len(tables["exercises"]) == sum(int(row["exercises"]) for row in tables["training"])
+    whole = ZipFile(
+        io.BytesIO(api.get(f"{API}/patients/{programme['patient_id']}/record.zip").content)
+    )
+    assert json.loads(whole.read("programmes.json"))[0]["prescription"]["days"] == ["mon", "thu"]
 
 
 def test_erasing_the_patient_erases_the_programme_and_its_link(client, db, api, admin, test_id):

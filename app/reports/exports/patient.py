@@ -4,9 +4,12 @@ import io
 import zipfile
 from collections.abc import Iterator
 
+from pydantic_core import to_json
+
 from app.clinic import assessments
 from app.clinic.access.caller import Caller
 from app.clinic.assessments.full_records import FiledAssessment
+from app.clinic.programmes import register as programmes
 from app.clinic.signing import signatures
 from app.clinic.store.database import Database
 from app.reports.exports.stored import export
@@ -20,6 +23,8 @@ def record_zip(db: Database, caller: Caller, patient_id: str, simulated: bool) -
     buffer = io.BytesIO()
     with zipfile.ZipFile(buffer, "w", zipfile.ZIP_DEFLATED) as archive:
         archive.writestr("record.json", filed.model_dump_json(indent=1))
+        if prescribed := programmes.of_patient(db, caller, patient_id):
+            archive.writestr("programmes.json", to_json(prescribed, indent=1))
         archive.writestr("tables.xlsx", b"".join(export(db, caller, "xlsx", patient_id=patient_id)))
         for each in filed.assessments:
             for name, pdf in _reports(db, caller, each, simulated):

@@ -102,6 +102,13 @@ def _answer(question: Question, language: str) -> _Detail:
     return _Detail(field_of(question), kind, meaning, read)
 
 
+def _for_a_study(table: ExportTable) -> ExportTable:
+    """The visit is a number here, and the knowledge state's long lists are left out."""
+    kept = [column for column in table.per_visit if column not in columns.STATE]
+    numbered = (c._replace(path="stored.visit") if c.name == "visit" else c for c in kept)
+    return replace(table, per_visit=tuple(numbered))
+
+
 class _StudyTables:
     """These are the clinic's tables, with the session and the participant's details added."""
 
@@ -109,10 +116,9 @@ class _StudyTables:
         answers = [_answer(question, design.languages[0]) for question in design.questions]
         about = [*([_RECRUITER] if recruiter_ids else []), _GROUP, *_PERSON, *answers]
         self.of_participants = [_CODE, *about, *_COURSE]
-        results, *others = tables_with(tuple(c for c in columns.STORED if c.name in _OF_THE_VISIT))
-        brief = tuple(column for column in results.per_visit if column not in columns.STATE)
+        stored = tuple(column for column in columns.STORED if column.name in _OF_THE_VISIT)
+        self.of_sessions = list(map(_for_a_study, tables_with(stored)))
         trains = any(session.kind == "training" for session in design.sessions)
-        self.of_sessions = [replace(results, per_visit=brief), *others]
         self.of_sessions += TRAINING_TABLES if trains else []
         self._about = about
 
@@ -154,7 +160,7 @@ def _type(column: columns.Column, source: type) -> ColumnType:
     owner, _, rest = column.path.partition(".")
     if owner == "stored":
         return type_of(column._replace(path=rest), Exported)
-    return "integer" if column.name == "visit" else type_of(column, source)
+    return type_of(column, source)
 
 
 def export(

@@ -53,7 +53,7 @@ def score(
     from app.protocols.library import load
     from app.reports.exports.tables import Case, tables_with
     from app.reports.exports.writing import json_list, write
-    from app.research.score import at_hand, score_file
+    from app.research.score import find_version, score_file
     from app.sheets.reading import MAX_BYTES
 
     if (out and as_json) or ((table or semicolon) and not out):
@@ -63,7 +63,7 @@ def score(
     chosen = load(protocol) if protocol else None
     if chosen and chosen.is_draft:
         click.echo(f"{chosen.name}: {chosen.description}", err=True)
-    lookup = partial(at_hand, [load(file) for file in taken_with])
+    lookup = partial(find_version, [load(file) for file in taken_with])
     results = score_file(trails.read(MAX_BYTES + 1), chosen, lookup, encoding)
     if out and format:
         save(write(tables_with(), map(Case, results), format, table), out)

@@ -30,7 +30,7 @@ _ONLY_A_LOG_SHOWS: frozenset[Flag] = frozenset(
 )
 
 
-def at_hand(others: Iterable[Protocol], name: str, version: str) -> Protocol:
+def find_version(others: Iterable[Protocol], name: str, version: str) -> Protocol:
     """Finds that version among these protocols, or else among the shipped ones."""
     shipped = sorted(library.shipped_names(), key=lambda each: each != name)
     for protocol in chain(others, map(library.shipped, shipped)):
@@ -39,7 +39,7 @@ def at_hand(others: Iterable[Protocol], name: str, version: str) -> Protocol:
     raise NotFound(name)
 
 
-_SHIPPED: Lookup = partial(at_hand, ())
+_SHIPPED: Lookup = partial(find_version, ())
 
 
 def score_file(

@@ -63,6 +63,6 @@ def attachment(name: str) -> dict[str, str]:
     return {"Content-Disposition": f"attachment; {named}"}
 
 
-def documented(*suffixes: str) -> dict[int | str, dict[str, Any]]:
+def download_responses(*suffixes: str) -> dict[int | str, dict[str, Any]]:
     """Return the `responses` that describe a download in the OpenAPI document."""
     return {200: {"content": {MEDIA_TYPES[suffix]: {} for suffix in suffixes}}}

@@ -77,9 +77,9 @@ async def _lifespan(app: FastAPI) -> AsyncIterator[None]:
 
             stack.enter_context(chores_running(app.state.db))
         if app.state.settings.fhir_url:
-            from app.reports.signing.delivery import sending
+            from app.reports.signing.delivery import delivering
 
-            stack.enter_context(sending(app.state.db, app.state.settings))
+            stack.enter_context(delivering(app.state.db, app.state.settings))
         yield
 
 

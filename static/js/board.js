@@ -14,13 +14,13 @@ function place(svg, peg, level) {
   return { x: Number(pegOf(svg, peg).dataset.x), y };
 }
 
-/** Where a ball hovers when it is lifted off a peg. */
+/** Gives where a ball hovers when it is lifted off a peg. */
 export function above(svg, peg) {
   const { x, y } = place(svg, peg, 0);
   return { x, y: pegOf(svg, peg).y.baseVal.value - (y - place(svg, peg, 1).y) * 0.6 };
 }
 
-/** Where a ball is, or is on its way to. */
+/** Gives where a ball is, or is on its way to. */
 function position(ball) {
   const { e, f } = ball.transform.baseVal.getItem(0).matrix;
   return movedTo.get(ball) ?? { x: e, y: f };

@@ -13,7 +13,7 @@ from app.cli import main
 from app.clinic import assessments, protocols
 from app.paths import ROOT
 from app.protocols.library import DEFAULT, SHIPPED, parse, shipped
-from app.research.score import at_hand, score_file
+from app.research.score import find_version, score_file
 from app.research.simulation.playing import SimulatedPatient
 from tests.support.records import API, add_patient, answer, finish, played, start
 
@@ -62,7 +62,7 @@ def test_a_name_with_a_trailing_space_is_downloaded_and_rescored(db, admin, admi
     text = admins.get(f"/protocols/{quote(name)}/download").text
     assert text.count("\n") > 50
     [online] = answer(admins.post(f"{API}/scores", files={"file": moves}))
-    [offline] = score_file(moves, lookup=partial(at_hand, [parse(text)]))
+    [offline] = score_file(moves, lookup=partial(find_version, [parse(text)]))
     assert online["protocol"]["version"] == offline.protocol.version == version
 
 

@@ -19,7 +19,7 @@ from app.clinic.store.tables.signing import deliveries
 from app.errors import Conflict, InvalidInput
 from app.reports.formats.fhir.bundles import transaction_of
 from app.reports.formats.fhir.measures import code_of
-from app.reports.formats.fhir.resources import succeeding
+from app.reports.formats.fhir.resources import with_withdrawals
 from app.reports.signing.delivery import deliver_next
 from app.reports.signing.fhir_server import FhirServer
 from app.settings import Settings, load
@@ -336,7 +336,7 @@ def test_an_amendment_withdraws_a_score_that_it_no_longer_has(db, clinician):
     earlier = signatures.latest_resources(db, clinician, id)
     later = [each for each in earlier if each is not earlier[1]]
 
-    withdrawn = succeeding(later, earlier)[-2]
+    withdrawn = with_withdrawals(later, earlier)[-2]
 
     assert (withdrawn["id"], withdrawn["status"]) == (earlier[1]["id"], "entered-in-error")
 

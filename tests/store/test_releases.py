@@ -16,7 +16,7 @@ from app.clinic.store.database import metadata
 from app.protocols.library import parse
 from app.reports.exports.tables import Case, tables_with
 from app.reports.exports.writing import write
-from app.research.score import at_hand, score_file
+from app.research.score import find_version, score_file
 from tests.store.releases.make import FOLDER, contents
 from tests.support import files
 from tests.support.access import sign_in
@@ -82,7 +82,7 @@ def test_an_export_of_the_first_releases_tests_scores_to_the_same_results(settin
     moves = api.get(f"{API}/exports", params={"table": "moves"}).content
     online = api.post(f"{API}/scores", files={"file": moves}, data={"format": "csv"}).content
     own = parse(api.get(f"{API}/protocols/own").content)
-    results = score_file(moves, lookup=partial(at_hand, [own]))
+    results = score_file(moves, lookup=partial(find_version, [own]))
     offline = b"".join(write(tables_with(), map(Case, results), "csv"))
     assert {row["read_anew"] for row in exported} == {"0", "1"}
     for scored in (online, offline):

@@ -20,7 +20,7 @@ _log = logging.getLogger("towerpath")
 
 
 @contextmanager
-def sending(db: Database, settings: Settings) -> Iterator[None]:
+def delivering(db: Database, settings: Settings) -> Iterator[None]:
     """Deliver in the background. The thread mostly waits, since a signed copy is ready-made."""
     stopping = threading.Event()
 

@@ -15,7 +15,7 @@ from app.errors import Conflict, InvalidInput
 from app.languages import DEFAULT
 from app.reports.content import report_of
 from app.reports.document import Report
-from app.reports.formats.fhir.resources import resources_of, succeeding
+from app.reports.formats.fhir.resources import resources_of, with_withdrawals
 from app.reports.formats.pdf import Paper, pdf_of
 from app.reports.signing.marks import as_draft, as_signed, fingerprint_of
 
@@ -96,7 +96,7 @@ def sign(
     report = as_signed(draft.content, caller, signature)
     resources = resources_of(db, caller, full, report, signature, simulated)
     if earlier:
-        resources = succeeding(resources, signatures.latest_resources(db, caller, id))
+        resources = with_withdrawals(resources, signatures.latest_resources(db, caller, id))
     copy = SignedCopy(signature, pdf_of(report, request.paper), resources)
     if signatures.keep(db, caller, id, copy):
         return signature

@@ -94,9 +94,9 @@ def practice_effect(protocol: Protocol, samples: Iterable[Sequence[Recording]]) 
     return {name: round(float(value), 2) for name, value in found.items()}
 
 
-def reference_rate(each_visit: Iterable[float | None]) -> ReferenceRate | None:
+def reference_rate(rate_by_visit: Iterable[float | None]) -> ReferenceRate | None:
     """Return None if too few visits record such events, or if none of them has any."""
-    rates = np.array([rate for rate in each_visit if rate is not None])
+    rates = np.array([rate for rate in rate_by_visit if rate is not None])
     if len(rates) < MIN_PEOPLE or not rates.any():
         return None
     return ReferenceRate(

@@ -16,7 +16,7 @@ from app.sheets.encodings import Encoding
 from app.sheets.reading import is_quick_to_read
 from app.sheets.writing import Format
 from app.web.dependencies import Config, Db, SignedIn
-from app.web.downloads import Download, documented
+from app.web.downloads import Download, download_responses
 from app.web.runtime.jobs import run_job, run_quick_job
 
 P = ParamSpec("P")
@@ -24,10 +24,10 @@ T = TypeVar("T")
 
 router = APIRouter(tags=["Files"])
 
-_TABLE = "Default: every table in xlsx, the results in CSV."
+_TABLE = "By default, xlsx has every table and CSV has the results."
 
 
-def scoring(
+def run_scoring_job(
     job: Callable[Concatenate[Database, Caller, bytes, P], Iterator[T]],
     db: Database,
     caller: Caller,
@@ -46,7 +46,7 @@ def scoring(
     "/scores",
     summary="Score a file of trails",
     response_model=list[Result],
-    responses=documented("csv", "xlsx"),
+    responses=download_responses("csv", "xlsx"),
 )
 def score_trails(
     db: Db,
@@ -65,7 +65,7 @@ def score_trails(
     ] = None,
 ) -> Download:
     """Each visit in a CSV or xlsx file gets a result. Nothing is stored. A faulty row is a 422."""
-    pieces = scoring(uploads.as_file, db, caller, file, protocol, format, table, encoding)
+    pieces = run_scoring_job(uploads.as_file, db, caller, file, protocol, format, table, encoding)
     return Download(pieces, f"scored-{table or 'results'}", format)
 
 
@@ -73,7 +73,7 @@ def score_trails(
     "/exports",
     summary="Export the clinic's assessments",
     response_class=StreamingResponse,
-    responses=documented("xlsx", "csv"),
+    responses=download_responses("xlsx", "csv"),
 )
 def export_assessments(
     db: Db,
@@ -96,7 +96,7 @@ def export_assessments(
     "/patients/{id}/record.zip",
     summary="Download a patient's whole record",
     response_class=StreamingResponse,
-    responses=documented("zip"),
+    responses=download_responses("zip"),
 )
 def download_record(db: Db, settings: Config, caller: SignedIn, id: str) -> Download:
     """The archive has the record as JSON, its tables as xlsx, and each report as PDF."""

@@ -17,7 +17,7 @@ from app.norms.norm_set import NormSet
 from app.reports.exports import studies as exports
 from app.sheets.writing import Format
 from app.web.dependencies import Db, SignedIn, public_origin
-from app.web.downloads import Download, attachment, documented
+from app.web.downloads import Download, attachment, download_responses
 from app.web.pages.unattended.own_link import url_of
 from app.web.runtime.jobs import call_job, run_job
 
@@ -137,7 +137,7 @@ def erase_participant(db: Db, caller: SignedIn, id: str, who: NamedParticipant) 
     "/{id}/export",
     summary="Export a study",
     response_class=StreamingResponse,
-    responses=documented("xlsx", "csv"),
+    responses=download_responses("xlsx", "csv"),
 )
 def export_study(
     db: Db,

@@ -19,7 +19,7 @@ _STRING = re.compile(rb'"(?:[^"\\]++|\\.)*+"?', re.DOTALL)
 _NOT_BRACKETS = bytes(set(range(256)) - set(b"[]{}"))
 
 
-def limited(request: Request, settings: Settings) -> Receive:
+def limited_receive(request: Request, settings: Settings) -> Receive:
     """Wrap the request's `receive` so that it refuses a body past the limits.
 
     It raises HTTPException, the one kind of error that FastAPI lets through.

@@ -9,7 +9,7 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 from app.settings import Settings
 from app.web.errors import refusal
 from app.web.security import network
-from app.web.security.bodies import limited
+from app.web.security.bodies import limited_receive
 
 
 class Gate:
@@ -26,7 +26,7 @@ class Gate:
         elif objection := self._objection(scope):
             await refusal(Request(scope), *objection)(scope, receive, send)
         else:
-            await self.app(scope, limited(Request(scope, receive), self.settings), send)
+            await self.app(scope, limited_receive(Request(scope, receive), self.settings), send)
 
     def _objection(self, scope: Scope) -> tuple[int, str] | None:
         if self._is_flooding(scope["client"][0] if scope.get("client") else ""):

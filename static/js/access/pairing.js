@@ -2,7 +2,7 @@
 
 const offer = document.getElementById("offer");
 const assessment = `/assessments/${offer.dataset.assessment}`;
-// A little early, so that an expired code is not taken for a used one.
+// This stops a little early, so that an expired code is not taken for a used one.
 const expiresAt = Date.now() + (offer.dataset.seconds - 10) * 1000;
 
 async function check() {

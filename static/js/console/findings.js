@@ -28,7 +28,7 @@ function showQuiet() {
   quiet.textContent = `Last move ${span} ago`;
 }
 
-/** One request at a time: moves that come faster than the answers share the next one. */
+/** Sends one request at a time. Moves that come faster than the answers share the next one. */
 export async function refreshFindings() {
   stale = true;
   if (asking) return;

@@ -20,7 +20,7 @@ export class Clock {
     this.set(this.read());
   }
 
-  /** Stop at this time. */
+  /** The clock stops at this time. */
   set(milliseconds) {
     this.#elapsed = milliseconds;
     this.#since = null;

@@ -2,7 +2,7 @@
 
 import { gapSince } from "./clock.js";
 
-/** How much of a trial's time a crash can lose. */
+/** A crash can lose this much of a trial's time. */
 const SAVE_EVERY_MS = 1000;
 
 export function recordGaps({ queue, memory, screens, clock, trials }) {

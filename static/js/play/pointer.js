@@ -7,7 +7,7 @@ const SAME_SPOT_PX = 30;
 const RESTING_MS = 1000;
 /** The ball follows a pointer that has moved this far. */
 const FOLLOW_PX = 20;
-/** The share of a peg's width to travel sideways before a press counts as a drag. */
+/** A press counts as a drag once it has gone sideways by this share of a peg's width. */
 const DRAG_SHARE = 0.4;
 
 export function listenToPointer(table) {
@@ -17,7 +17,7 @@ export function listenToPointer(table) {
 
   const distance = (a, b) => Math.hypot(a.clientX - b.clientX, a.clientY - b.clientY);
 
-  /** The peg under a pointer. A little beyond the board's edge still counts. */
+  /** Gives the peg under a pointer. A little beyond the board's edge still counts. */
   function pegAt({ clientX, clientY }) {
     const { left, top, width, height } = area.getBoundingClientRect();
     const [x, y] = [(clientX - left) / width, (clientY - top) / height];

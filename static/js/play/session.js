@@ -9,7 +9,7 @@ const LAST_BOARD_MS = 700;
 const FEEDBACK_MS = 2000;
 /** The reason for repeating a practice problem takes longer to read. */
 const REASON_MS = 2000;
-/** An empty screen before each new one, on which a doubled tap falls harmlessly. */
+/** An empty screen comes before each new one, so that a doubled tap does no harm. */
 const BLANK_MS = 500;
 
 /** Resolves once the server has everything and the assessment is over. */

@@ -78,7 +78,7 @@ export class Table {
   /** Keep the lifted ball under a pointer, which is over `peg` if that is given. */
   carry({ clientX, clientY }, peg) {
     if (!this.held) return;
-    // Not getScreenCTM(), which Safari gets wrong on a zoomed page.
+    // This avoids getScreenCTM(), which Safari gets wrong on a zoomed page.
     const [box, view] = [area.getBoundingClientRect(), svg.viewBox.baseVal];
     const scale = view.width / box.width;
     const point = { x: (clientX - box.left) * scale, y: view.y + (clientY - box.top) * scale };

@@ -1,4 +1,4 @@
-// Makes every button forgive what the pegs forgive: a finger that slides, lingers or comes second.
+// Makes every button, like the pegs, accept a finger that slides, lingers or comes second.
 // A browser sends no click for such a touch, so the click is made here.
 
 /** A finger may be lifted this far outside the button that it pressed. */

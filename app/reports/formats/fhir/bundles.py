@@ -11,7 +11,7 @@ from app.reports.formats.fhir.measures import SCORES, code_of
 
 
 def collection_of(resources: Sequence[Resource]) -> Resource:
-    entries = [{"fullUrl": address_of(each), "resource": each} for each in resources]
+    entries = [{"fullUrl": address_of(resource), "resource": resource} for resource in resources]
     return _bundle("collection", entries, resources[-1])
 
 
@@ -23,32 +23,40 @@ def transaction_of(resources: Sequence[Resource]) -> Resource:
     conditional transaction of more than eight entries.
     """
     patient, *observations, diagnostic = resources
-    scores = [each for each in observations if code_of(each) in SCORES]
-    reported = [each["reference"] for each in diagnostic.get("result", [])]
-    inner = [each for each in observations if each not in scores and address_of(each) in reported]
+    scores = [resource for resource in observations if code_of(resource) in SCORES]
+    reported = [resource["reference"] for resource in diagnostic.get("result", [])]
+    inner = [
+        resource
+        for resource in observations
+        if resource not in scores and address_of(resource) in reported
+    ]
     # A server replaces an entry's address wherever it occurs, so it must not be the identifier.
     addresses = {
-        address_of(each): uuid.uuid5(NAMESPACE, each["id"]).urn
-        for each in (patient, *scores, diagnostic)
-    } | {address_of(each): f"#{code_of(each)}" for each in inner}
+        address_of(resource): uuid.uuid5(NAMESPACE, resource["id"]).urn
+        for resource in (patient, *scores, diagnostic)
+    } | {address_of(resource): f"#{code_of(resource)}" for resource in inner}
     subject = {"subject": {"reference": addresses[address_of(patient)]}}
     contents = {
         "result": [{"reference": addresses[address]} for address in reported],
         "contained": [
-            without(each, "text", "meta", "identifier") | subject | {"id": code_of(each)}
-            for each in inner
+            without(resource, "text", "meta", "identifier") | subject | {"id": code_of(resource)}
+            for resource in inner
         ],
     }
     diagnostic = diagnostic | {name: value for name, value in contents.items() if value}
 
-    def entry(each: Resource, **request: str) -> Resource:
-        address = addresses[address_of(each)]
-        return {"fullUrl": address, "resource": without(each, "id"), "request": request}
+    def entry(resource: Resource, **request: str) -> Resource:
+        address = addresses[address_of(resource)]
+        return {"fullUrl": address, "resource": without(resource, "id"), "request": request}
 
     entries = [entry(patient, method="POST", url="Patient", ifNoneExist=search_for(patient))]
     entries += [
-        entry(each | subject, method="PUT", url=f"{each['resourceType']}?{search_for(each)}")
-        for each in (*scores, diagnostic)
+        entry(
+            resource | subject,
+            method="PUT",
+            url=f"{resource['resourceType']}?{search_for(resource)}",
+        )
+        for resource in (*scores, diagnostic)
     ]
     return _bundle("transaction", entries, diagnostic)
 

@@ -139,7 +139,7 @@ def voided(resources: Sequence[Resource]) -> list[Resource]:
     return [patient, *(_withdrawn(each, _VOIDED) for each in observations), withdrawn]
 
 
-def succeeding(resources: Sequence[Resource], earlier: Sequence[Resource]) -> list[Resource]:
+def with_withdrawals(resources: Sequence[Resource], earlier: Sequence[Resource]) -> list[Resource]:
     """An amendment also withdraws each earlier Observation that it no longer has."""
     *kept, diagnostic = resources
     ids = {each["id"] for each in kept}

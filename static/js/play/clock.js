@@ -20,7 +20,7 @@ export class Clock {
     this.set(this.read());
   }
 
-  /** The clock stops at this time. */
+  /** Stops the clock, and sets it to this time. */
   set(milliseconds) {
     this.#elapsed = milliseconds;
     this.#since = null;

@@ -12,6 +12,7 @@ from app.errors import Conflict, InvalidInput
 from app.languages import DEFAULT, LANGUAGES
 from app.reports import sections
 from app.reports.document import Report
+from app.reports.figures.boards import capacities_of
 from app.reports.parts import Place, ReportCase, ReportPart
 from app.reports.sections.circumstances import facts
 from app.reports.words import Words
@@ -52,6 +53,7 @@ def report_of(
         details=written("details"),
         appendix=written("appendix") if appendix else [],
         language=language,
+        capacities=capacities_of(full.protocol.space),
     )
 
 

@@ -154,6 +154,8 @@ class Report:
     language: str = DEFAULT
     sign_off: Sequence[str] = ()
     """These are the last lines of page one, which say who signed it."""
+    capacities: tuple[int, ...] = ()
+    """These are the sizes of the protocol's pegs, which every picture of a board needs."""
 
     @property
     def conclusion(self) -> list[str]:

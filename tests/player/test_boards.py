@@ -31,7 +31,7 @@ def test_symbols_and_outlines_have_the_contrast_that_wcag_asks_of_graphics():
 
 def test_each_ball_is_drawn_on_its_peg_above_the_one_below():
     for board in LONDON.moves:
-        picture = ElementTree.fromstring(board_svg(board))
+        picture = ElementTree.fromstring(board_svg(LONDON.capacities, board))
         places = {
             ball.get("data-ball"): ball.get("transform").removeprefix("translate(")[:-1].split()
             for ball in picture.findall("*[@data-ball]")
@@ -44,9 +44,16 @@ def test_each_ball_is_drawn_on_its_peg_above_the_one_below():
         assert "/".join(stacks) == board
 
 
+def test_a_peg_is_as_tall_as_the_tower_says():
+    assert board_svg((3, 3, 3), "RG/B/") != board_svg((3, 2, 1), "RG/B/")
+
+
 def test_a_label_stays_text():
     label = '"><script>&'
-    assert ElementTree.fromstring(board_svg("RG/B/", label)).get("aria-label") == label
+    assert (
+        ElementTree.fromstring(board_svg(LONDON.capacities, "RG/B/", label)).get("aria-label")
+        == label
+    )
 
 
 def test_a_board_is_described_peg_by_peg():

@@ -11,8 +11,8 @@ from jinja2 import Environment, FileSystemLoader
 from markupsafe import Markup
 
 from app.paths import TEMPLATES
-from app.puzzles.space import Board
-from app.puzzles.towers import CAPACITIES, PEGS
+from app.puzzles.space import Board, ProblemSpace
+from app.puzzles.towers import PEGS, Tower
 from app.reports.words import ENGLISH, Words, phrase
 
 WIDTH = 300
@@ -46,13 +46,21 @@ BALLS = {
 }
 
 
-def board_svg(board: Board, label: str | None = None, *, headroom: bool = False) -> Markup:
+def capacities_of(space: ProblemSpace) -> tuple[int, ...]:
+    """Return how many balls each peg holds, which sets how tall it is drawn."""
+    assert isinstance(space, Tower), "only a tower can be given, and so drawn"
+    return space.capacities
+
+
+def board_svg(
+    capacities: tuple[int, ...], board: Board, label: str | None = None, *, headroom: bool = False
+) -> Markup:
     """Draw a board. `label` replaces its English description, and "" marks it as decoration."""
     top = -HEADROOM if headroom else 0
     return Markup(
         _macros().picture(
             board,
-            board_shapes(board),
+            board_shapes(capacities, board),
             f"0 {top} {WIDTH} {HEIGHT - top}",
             board_in_words(board) if label is None else label,
         )
@@ -60,11 +68,11 @@ def board_svg(board: Board, label: str | None = None, *, headroom: bool = False)
 
 
 @cache
-def board_shapes(board: Board) -> Markup:
+def board_shapes(capacities: tuple[int, ...], board: Board) -> Markup:
     """Draw the bare shapes, WIDTH by HEIGHT, to be placed inside a larger picture."""
     pegs: list[Mapping[str, int]] = []
     balls = []
-    for peg, capacity, stack in zip(PEGS, CAPACITIES, board.split("/"), strict=True):
+    for peg, capacity, stack in zip(PEGS, capacities, board.split("/"), strict=True):
         x = _COLUMN * peg - _COLUMN // 2
         pegs.append({"number": peg, "x": x, "top": _FLOOR - capacity * _PITCH - 9})
         for level, colour in enumerate(stack):

@@ -29,11 +29,12 @@ class KnowledgeMap:
     panels: list[Figure]
     legend: list[Figure]
     """Each sample's description says what it stands for."""
+    capacities: tuple[int, ...]
     space_boards: tuple[Board, ...]
 
     @property
     def shapes(self) -> Markup:
-        return shared_shapes(self.space_boards)
+        return shared_shapes(self.capacities, self.space_boards)
 
 
 def knowledge_map(
@@ -62,7 +63,7 @@ def knowledge_map(
         goals[problem.goal][space.minimum_moves(problem)].append(tile)
     lengths = sorted({moves for columns in goals.values() for moves in columns})
     panels = [_panel(words, goal, goals[goal], lengths) for goal in sorted(goals, reverse=True)]
-    return KnowledgeMap(panels, legend, tuple(space.successors))
+    return KnowledgeMap(panels, legend, boards.capacities_of(space), tuple(space.successors))
 
 
 @cache
@@ -78,14 +79,15 @@ def board_reference(board: Board, words: Words = ENGLISH) -> Markup:
 
 
 @cache
-def shared_shapes(all_boards: tuple[Board, ...]) -> Markup:
+def shared_shapes(capacities: tuple[int, ...], all_boards: tuple[Board, ...]) -> Markup:
     """A page must hold these shapes once, for the pictures that refer to them to show."""
-    return tag("defs", *map(_shape, [*map(_board_id, all_boards), *_MARKS]))
+    names = [*map(_board_id, all_boards), *_MARKS]
+    return tag("defs", *(_shape(capacities, name) for name in names))
 
 
-def self_contained(svg: str) -> str:
+def self_contained(capacities: tuple[int, ...], svg: str) -> str:
     """Add the shapes that a picture refers to, so that it can be used outside a page."""
-    used = (_shape(name) for name in sorted(set(re.findall(r'href="#([\w-]+)"', svg))))
+    used = (_shape(capacities, name) for name in sorted(set(re.findall(r'href="#([\w-]+)"', svg))))
     return f"{svg.removesuffix('</svg>')!s}<defs>{''.join(used)}</defs></svg>"
 
 
@@ -158,10 +160,11 @@ def _sample(meaning: str, shade: float = 0, tried: bool = False, mark: str | Non
 
 
 @cache
-def _shape(name: str) -> Markup:
+def _shape(capacities: tuple[int, ...], name: str) -> Markup:
     if name in _MARKS:
         return tag("g", _MARKS[name], id=name)
-    return tag("g", boards.board_shapes(name.removeprefix("board-").replace("-", "/")), id=name)
+    board = name.removeprefix("board-").replace("-", "/")
+    return tag("g", boards.board_shapes(capacities, board), id=name)
 
 
 def _stroke(path: str, colour: str) -> Markup:

@@ -27,7 +27,7 @@ def pdf_of(report: Report, paper: Paper = "a4") -> bytes:
     from app.reports.formats.fonts import Typesetter
 
     texts: list[str] = []
-    _as_data(report, texts.append)
+    _as_data(report, texts.append, report.capacities)
     try:
         return _compile(report, paper, Typesetter(texts))
     except typst.TypstError:
@@ -45,7 +45,7 @@ def _compile(report: Report, paper: Paper, typesetter: "Typesetter") -> bytes:
         "A code such as [U+0F40] stands for a character that the server's fonts lack. The report "
         "on screen has the text as it was typed."
     )
-    content = _as_data(report, typesetter.printable) | {
+    content = _as_data(report, typesetter.printable, report.capacities) | {
         "paper": {"a4": "a4", "letter": "us-letter"}[paper],
         "labels": {
             "start": words.say("Start"),
@@ -56,7 +56,10 @@ def _compile(report: Report, paper: Paper, typesetter: "Typesetter") -> bytes:
             "footnote": spelled_out if typesetter.spells_out else None,
         },
         "boards": {
-            board: {"svg": board_svg(board, ""), "description": board_in_words(board, words)}
+            board: {
+                "svg": board_svg(report.capacities, board, ""),
+                "description": board_in_words(board, words),
+            }
             for board in report.boards
         },
     }
@@ -68,14 +71,18 @@ def _compile(report: Report, paper: Paper, typesetter: "Typesetter") -> bytes:
     )
 
 
-def _as_data(value: Any, printable: Callable[[str], str | None]) -> Any:
+def _as_data(
+    value: Any, printable: Callable[[str], str | None], capacities: tuple[int, ...]
+) -> Any:
     if isinstance(value, str):
         return printable(value)
     if isinstance(value, Figure):
-        return {"svg": self_contained(value.svg), "description": value.description}
+        return {"svg": self_contained(capacities, value.svg), "description": value.description}
     if isinstance(value, list | tuple):
-        return [_as_data(item, printable) for item in value]
+        return [_as_data(item, printable, capacities) for item in value]
     if is_dataclass(value):
-        data = {f.name: _as_data(getattr(value, f.name), printable) for f in fields(value)}
+        data = {
+            f.name: _as_data(getattr(value, f.name), printable, capacities) for f in fields(value)
+        }
         return data | {"kind": value.kind} if isinstance(value, Block) else data
     return value

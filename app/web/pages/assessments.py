@@ -1,5 +1,6 @@
 """Starting, resuming, stopping and voiding an assessment, and what follows from its result."""
 
+from functools import partial
 from typing import Annotated, Literal
 
 from fastapi import APIRouter, Form, Request, Response
@@ -11,6 +12,7 @@ from app.assessment.events import Note, Stop
 from app.assessment.training import mastered
 from app.clinic import assessments
 from app.clinic.assessments.amending import CommentsChanged
+from app.clinic.assessments.playing import player_settings
 from app.clinic.fields import Reason, checked
 from app.errors import Conflict, InvalidInput
 from app.protocols.library import DEFAULT
@@ -118,7 +120,7 @@ def training_summary(request: Request, db: Db, caller: SignedIn, id: str) -> Res
         trials=trials,
         mastered={trial.number for trial in trials if mastered(trial)},
         remarks=[entry for entry in log if isinstance(entry.event, Note | Stop)],
-        board_svg=board_svg,
+        board_svg=partial(board_svg, player_settings(db, caller, id).capacities),
         titles=trails.titles(trials),
         strip=trails.strip,
     )

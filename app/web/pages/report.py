@@ -3,7 +3,7 @@
 from fastapi import APIRouter, Request, Response
 
 from app.clinic import assessments
-from app.reports.figures.boards import board_svg
+from app.reports.figures.boards import board_svg, capacities_of
 from app.reports.figures.maps import board_reference, shared_shapes
 from app.reports.parts import has_findings
 from app.reports.signing.versions import sign_off_of
@@ -29,7 +29,8 @@ def report_page(
     if full.record.is_training:
         return redirect(f"/assessments/{id}/training")
     sign_off = sign_off_of(db, caller, full, language, appendix, settings.demo)
-    boards = tuple(full.protocol.space.successors)
+    space = full.protocol.space
+    capacities, boards = capacities_of(space), tuple(space.successors)
     return render(
         request,
         "report/page.html",
@@ -40,8 +41,8 @@ def report_page(
         appendix=sign_off.options.appendix,
         words=Words(sign_off.report.language),
         can_train=full.record.ended_at and has_findings(full) and full.result.outer_fringe,
-        shapes=shared_shapes(boards),
+        shapes=shared_shapes(capacities, boards),
         board_reference=board_reference,
-        replay_board=board_svg(boards[0], "The patient's board", headroom=True),
-        replay_goal=board_svg(boards[0], "The goal"),
+        replay_board=board_svg(capacities, boards[0], "The patient's board", headroom=True),
+        replay_goal=board_svg(capacities, boards[0], "The goal"),
     )

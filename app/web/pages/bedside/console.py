@@ -1,5 +1,6 @@
 """The examiner's console. Its board follows the API's long poll; the rest comes from here."""
 
+from functools import partial
 from typing import Any
 
 from fastapi import APIRouter, Request, Response
@@ -8,7 +9,7 @@ from fastapi.responses import JSONResponse
 from app.clinic import assessments
 from app.clinic.assessments.watching import ConsoleView, findings
 from app.clinic.store.database import now
-from app.reports.figures.boards import board_svg
+from app.reports.figures.boards import board_svg, capacities_of
 from app.reports.figures.charts import ability_chart
 from app.reports.figures.maps import knowledge_map
 from app.reports.sections import trails
@@ -29,7 +30,7 @@ def console(request: Request, db: Db, caller: SignedIn, id: str) -> Response:
         "assessments/console.html",
         record=record,
         view=view,
-        board_svg=board_svg,
+        board_svg=partial(board_svg, capacities_of(found.space)),
         map=knowledge_map(found.space, found.estimate, found.tried),
         **_panels(found),
     )

@@ -1,5 +1,7 @@
 """The patient's page. It holds no patient data, so the device may keep a copy for offline use."""
 
+from functools import partial
+
 from fastapi import APIRouter, Request, Response
 from fastapi.responses import FileResponse
 
@@ -54,8 +56,8 @@ def player_page(
         capacities=settings.capacities,
         next_url=next_url if settings.unattended else None,
         handed_over=_is_handed_over(request) and not settings.unattended,
-        board_svg=board_svg,
-        board_shapes=board_shapes,
+        board_svg=partial(board_svg, settings.capacities),
+        board_shapes=partial(board_shapes, settings.capacities),
         **in_language(settings.language),
         **context,
     )

@@ -110,7 +110,7 @@ def test_giving_up_is_said_with_the_time_sat_and_never_contradicted(db, clinicia
     told = letter(db, clinician, id, success_by_moves=hopeful, flags=[])
 
     assert "gave up on 4 problems, after a median of 80 s" in told
-    assert "most problems of up to 4 moves, and to no more than half" in told
+    assert "can be expected" not in told
     last = sections(reported(db, clinician, id))["problems"].blocks[0].rows[-1]
     assert plain(last[4]) == "80.0 s" and last[-1].startswith("Given up by the patient")
 
@@ -178,6 +178,19 @@ def test_a_child_is_flagged_as_outside_the_reference(db, clinician, set_clock):
     assert "outside the reference: The patient was 7" in letter(db, clinician, young, **weak)
     assert "pattern is" not in letter(db, clinician, young, **weak)
     assert "Age outside" not in letter(db, clinician, grown, **weak)
+
+
+def test_the_findings_tell_an_adult_that_the_reference_is_not_of_their_age(
+    db, clinician, set_clock
+):
+    set_clock(6, 1)
+    patient = add_patient(db, clinician, birth_date=date(1952, 3, 4))
+    id = played(db, clinician, patient, "standard")
+
+    report = reported(db, clinician, id, ability=ability(-2), flags=[])
+
+    told = plain(" ".join(sections(report)["findings"].blocks[0].paragraphs))
+    assert "not matched for age" in told and "usual at the age of 74." in told
 
 
 def test_training_is_suggested_only_where_there_is_a_weakness(db, clinician):

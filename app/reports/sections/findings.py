@@ -92,15 +92,11 @@ def accuracy(case: ReportCase) -> str:
         return _paragraph([caution, _counted(case), _estimate(words, ability) if ability else None])
     if not ability:
         return _paragraph([_counted(case), _mastered(case)])
-    other_age = words.say(
-        "The reference group is not known to include people of the patient's age, so this does "
-        "not show whether the result is usual for that age."
-    )
     return _paragraph(
         [
             words.say(_ACCURACY[side_of(ability)]),
             _estimate(words, ability),
-            other_age if is_outside_ages(case) else None,
+            _age_caution(case),
             _success(case),
             _counted(case) if case.protocol.select == "fixed" else None,
         ]
@@ -165,6 +161,22 @@ def _estimate(words: Words, ability: Ability) -> str:
     return words.say(text, **values)
 
 
+def _age_caution(case: ReportCase) -> str | None:
+    """The scale is adjusted for no age, so the caution needs no age at which to begin."""
+    if is_outside_ages(case):
+        return case.words.say(
+            "The reference group is not known to include people of the patient's age, so this does "
+            "not show whether the result is usual for that age."
+        )
+    if (age := case.record.age(case.caller)) is None:
+        return None
+    return case.words.say(
+        "The reference group is not matched for age, so no comparison with it shows what is usual "
+        "at the age of {age}.",
+        age=age,
+    )
+
+
 def _counted(case: ReportCase) -> str:
     words, classic = case.words, case.result.classic
     if classic.points is None:
@@ -200,13 +212,14 @@ def _mastered(case: ReportCase) -> str:
 def _success(case: ReportCase) -> str | None:
     """The sentence says only what holds for a whole run of lengths, from the shortest on.
 
-    It never claims a length at which the patient was seen to fail.
+    It is left out if the model expects success at a length that the patient mostly failed.
     """
     words, success = case.words, expected_success(case)
     if not success:
         return None
     mostly = {moves for moves, share in success.items() if round(share, 2) > 0.5}
-    mostly -= lengths_mostly_missed(case)
+    if mostly & lengths_mostly_missed(case):
+        return None
     run = list(takewhile(mostly.__contains__, sorted(success)))
     if not run:
         text = phrase(

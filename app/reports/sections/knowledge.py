@@ -82,7 +82,8 @@ def strongest_section(case: ReportCase) -> Section | None:
     longest.sort(key=lambda name: -result.mastery[name])
     blocks: list[Block] = [Paragraph(say("No problem is estimated to be mastered."))]
     if longest:
-        blocks = [_cards(case, longest), Remark(say("These are the longest problems mastered."))]
+        remark = say("These are the longest problems that are probably mastered.")
+        blocks = [_cards(case, longest), Remark(remark)]
     if result.ability:
         meaning = say(
             "A problem is mastered when the patient can be expected to solve it reliably in the "

@@ -13,8 +13,9 @@ from app.clinic import audit
 from app.clinic.access.caller import Caller, Role
 from app.clinic.access.credentials import Credential, identify
 from app.clinic.assessments import clocks
-from app.clinic.assessments.state import State, events_of, load, save
+from app.clinic.assessments.state import State, load, save
 from app.clinic.store.database import Database
+from app.clinic.store.event_log import events_of
 from app.clinic.store.tables.records import assessments, events
 from app.clinic.store.writes import SlowWork, Write, carry_out
 from app.errors import Conflict

@@ -13,11 +13,12 @@ from app.assessment.result import Estimate, Result
 from app.assessment.scoring import current_estimate, result_of
 from app.clinic import audit, protocols
 from app.clinic.access.caller import Caller
-from app.clinic.assessments.state import event_from, events_of, load
+from app.clinic.assessments.state import load
 from app.clinic.fields import as_id, no_such
 from app.clinic.pseudonyms import Pseudonyms
 from app.clinic.store.columns import DamagedData
 from app.clinic.store.database import Database
+from app.clinic.store.event_log import event_from, events_of
 from app.clinic.store.tables import records
 from app.clinic.store.tables.access import users
 from app.protocols.schema import Protocol

@@ -15,9 +15,10 @@ from app.clinic import audit, patients, protocols
 from app.clinic.access.caller import Caller
 from app.clinic.assessments.reading import as_result, outcome_of
 from app.clinic.assessments.records import Record, find, history
-from app.clinic.assessments.state import events_of, load, save
+from app.clinic.assessments.state import load, save
 from app.clinic.patients.visits import at_visit
 from app.clinic.store.database import Database, new_id, now
+from app.clinic.store.event_log import events_of
 from app.clinic.store.tables.records import assessments
 from app.errors import Conflict, InvalidInput, NotFound
 from app.protocols.library import DEFAULT

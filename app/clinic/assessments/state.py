@@ -3,18 +3,15 @@
 The statements are built once, because every move runs them.
 """
 
-from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
 from pydantic import ValidationError
 from sqlalchemy import Connection, bindparam, func, insert, select, update
 
-from app.assessment.events import EVENT, DeviceEvent, Event, ExaminerEvent, Note
+from app.assessment.events import DeviceEvent, ExaminerEvent, Note
 from app.assessment.flow import Advance
 from app.assessment.progress import Progress
-from app.assessment.rereading import reading_of
-from app.assessment.result import Result
 from app.assessment.setup import Setup
 from app.clinic import protocols
 from app.clinic.access.caller import Caller
@@ -22,19 +19,14 @@ from app.clinic.fields import as_id, no_such
 from app.clinic.store.columns import DamagedData
 from app.clinic.store.database import now
 from app.clinic.store.frequent import FrequentStatement
+from app.clinic.store.summaries import summarise_anew, summary_of
 from app.clinic.store.tables.records import assessments, estimates, events, results
-from app.errors import InvalidInput
 from app.protocols.schema import Protocol
 
 _LOAD = FrequentStatement(
     select(*assessments.c["protocol_version", "setup", "progress"]).where(
         assessments.c.id == bindparam("id"), assessments.c.clinic_id == bindparam("clinic_id")
     )
-)
-_LOG = (
-    select(events.c.body)
-    .where(events.c.assessment_id == bindparam("id"))
-    .order_by(events.c.position)
 )
 _LATEST = select(func.max(events.c.at)).where(events.c.assessment_id == bindparam("id"))
 _ADVANCE = FrequentStatement(
@@ -69,17 +61,6 @@ def load(conn: Connection, caller: Caller, id: str) -> State:
         )
     except ValidationError:
         raise DamagedData(f"Assessment {id} is damaged.") from None
-
-
-def events_of(conn: Connection, id: str) -> list[Event]:
-    return [event_from(body, id) for body in conn.scalars(_LOG, {"id": id}).all()]
-
-
-def event_from(body: str, id: str) -> Event:
-    try:
-        return EVENT.validate_json(body)
-    except ValidationError:
-        raise DamagedData(f"The log of assessment {id} is damaged.") from None
 
 
 def save(conn: Connection, caller: Caller, id: str, step: Advance) -> bool:
@@ -120,27 +101,5 @@ def save(conn: Connection, caller: Caller, id: str, step: Advance) -> bool:
     if result:
         conn.execute(insert(results), {"assessment_id": id, "body": result.model_dump_json()})
         if result.superseded:
-            _summarise_anew(conn, id, load(conn, caller, id).protocol)
+            summarise_anew(conn, id, load(conn, caller, id).protocol)
     return True
-
-
-def summary_of(result: Result) -> dict[str, Any]:
-    """Return the figures that lists and retests need, without an ability that is mostly prior."""
-    fields = {"ability", "profile", "flags"} if result.measured else {"flags"}
-    stamp = result.protocol.model_dump(include={"scale", "rules"})
-    return result.model_dump(include=fields) | stamp
-
-
-def upgrade_summaries(conn: Connection) -> None:
-    """Add the rules and the new reading to the summaries that release 1.0.0 stored."""
-    ended = select(*assessments.c["id", "protocol_version", "summary"])
-    for id, version, summary in conn.execute(ended.where(assessments.c.summary.is_not(None))).all():
-        # One damaged record must not keep the clinic from all the others.
-        with suppress(ValueError, DamagedData, InvalidInput):
-            if summary and "rules" not in summary:
-                _summarise_anew(conn, id, protocols.pinned(conn, version))
-
-
-def _summarise_anew(conn: Connection, id: str, protocol: Protocol) -> None:
-    summary = summary_of(reading_of(protocol, events_of(conn, id)))
-    conn.execute(update(assessments).filter_by(id=id).values(summary=summary))

@@ -10,8 +10,9 @@ from app.assessment.flow import advance
 from app.assessment.view import view_of
 from app.clinic import assessments
 from app.clinic.access.caller import Caller
-from app.clinic.assessments.state import events_of, load, save
+from app.clinic.assessments.state import load, save
 from app.clinic.store.database import Database, now
+from app.clinic.store.event_log import events_of
 from app.clinic.store.tables import records
 from app.research.simulation.playing import SimulatedPatient
 

@@ -41,7 +41,7 @@ def to_latest(engine: Engine) -> None:
 
 def _bring_derived_data_along(conn: Connection) -> None:
     """This needs today's models and tables, which a migration must not depend on."""
-    from app.clinic.assessments.state import upgrade_summaries
+    from app.clinic.store.summaries import upgrade_summaries
 
     upgrade_summaries(conn)
 

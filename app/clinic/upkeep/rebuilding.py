@@ -17,9 +17,9 @@ from app.assessment.setup import Setup
 from app.assessment.trials import replay, trials_of
 from app.clinic import protocols
 from app.clinic.assessments.reading import entries_of
-from app.clinic.assessments.state import summary_of
 from app.clinic.store.columns import DamagedData
 from app.clinic.store.database import Database
+from app.clinic.store.summaries import summary_of
 from app.clinic.store.tables.records import assessments, estimates, results
 from app.errors import InvalidInput
 from app.protocols.schema import Protocol

@@ -44,8 +44,9 @@ def _protocol(name):
 
 @cache
 def _queries_for_contents():
+    renewed = ("used_at", "expires_at")  # Any request may keep its session or device alive.
     return [
-        str(select(*(column for column in table.c if column.name != "used_at")))
+        str(select(*(column for column in table.c if column.name not in renewed)))
         for name, table in metadata.tables.items()
         if name not in ("audit_log", "attempts")
     ]

@@ -66,7 +66,8 @@ def test_replacing_or_withdrawing_a_protocol_changes_no_assessment(db, admin):
 
 
 def test_a_clinics_protocol_is_its_own_and_cannot_shadow_a_shipped_one(db, admin, stranger):
-    offer = protocols.add(db, admin, library.shipped("paper-11").changed(name="ours"))
+    ours = library.shipped("paper-11").changed(name="ours", title="Ours", description="Our own.")
+    offer = protocols.add(db, admin, ours)
     played(db, admin, protocol="ours", moves=0)
     assert protocols.available(db, admin)[-1] == offer
     assert [o.name for o in protocols.available(db, stranger)] == library.shipped_names()

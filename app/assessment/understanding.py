@@ -18,7 +18,7 @@ _MOVES = (1, 2, 2, 2, 2)
 
 
 def next_check(protocol: Protocol, trials: Sequence[TrialRecord]) -> Choice | StopRule | None:
-    """Each problem must be solved in the fewest moves. None means that the check is passed."""
+    """Choose the check's next problem, or None once each was solved in the fewest moves."""
     done = [trial for trial in trials if trial.phase == "practice"]
     if done and not (last := done[-1]).minimal:
         if last.attempt >= MOST_ATTEMPTS:
@@ -31,7 +31,7 @@ def next_check(protocol: Protocol, trials: Sequence[TrialRecord]) -> Choice | St
 
 
 def failed_check(progress: Progress) -> bool:
-    """Only a failed check completes an assessment straight after a practice trial."""
+    """Tell whether the check was failed. Nothing else ends an assessment after a practice trial."""
     previous = progress.previous
     return progress.status == "completed" and previous is not None and previous[0] == "practice"
 

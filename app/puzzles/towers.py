@@ -90,7 +90,7 @@ class Hanoi(Tower):
         return "smaller_disc" if stack and stack[-1] < piece else None
 
 
-def placed(board: Board, goal: Board) -> int:
+def pieces_in_place(board: Board, goal: Board) -> int:
     """Return how many pieces are in their final places, with all those below them."""
     pegs = zip(board.split("/"), goal.split("/"), strict=True)
     return sum(target.startswith(peg[: n + 1]) for peg, target in pegs for n in range(len(peg)))

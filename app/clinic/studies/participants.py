@@ -50,7 +50,9 @@ class Invitation(BaseModel):
     model_config = ConfigDict(extra="forbid")
 
     recruiter_id: Annotated[str, AfterValidator(_recruiter_id)] | None = None
-    group: str | None = Field(default=None, description="Needed if the link names the group.")
+    group: str | None = Field(
+        default=None, description="The group is needed in a study whose link names it."
+    )
 
 
 class DeviceReport(BaseModel):

@@ -13,7 +13,7 @@ from app.inference.arrays import Indices
 from app.models.family import Answers
 from app.protocols.schema import Protocol
 from app.puzzles.space import Board, Problem, ProblemSpace, Trail
-from app.puzzles.towers import placed
+from app.puzzles.towers import pieces_in_place
 
 # Where a protocol has no move cap, a scripted patient is stopped this far past the minimum.
 _PATIENCE = 30
@@ -54,7 +54,7 @@ def _greedy(now: Situation) -> Board:
     """Favour the moves that put more pieces in place, and never undo the last one."""
     moves = now.space.successors[now.boards[-1]]
     moves = [to for to in moves if to not in now.boards[-2:]] or moves
-    return now.rng.choices(moves, [3 ** placed(to, now.goal) for to in moves])[0]
+    return now.rng.choices(moves, [3 ** pieces_in_place(to, now.goal) for to in moves])[0]
 
 
 def looking_ahead(moves: float) -> Script:
@@ -125,7 +125,9 @@ def shunning_detours(chance: float) -> Script:
 
     def script(now: Situation) -> Board | None:
         to = _ordinary(now)
-        gains = to is not None and placed(to, now.goal) > placed(now.boards[-1], now.goal)
+        gains = to is not None and pieces_in_place(to, now.goal) > pieces_in_place(
+            now.boards[-1], now.goal
+        )
         return _greedy(now) if not gains and now.happens(chance) else to
 
     return script

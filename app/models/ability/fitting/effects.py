@@ -6,7 +6,7 @@ from math import log
 from app.models.ability.steps import Step
 from app.models.optimise import Effect
 from app.puzzles.space import ProblemSpace
-from app.puzzles.towers import Tower, placed
+from app.puzzles.towers import Tower, pieces_in_place
 
 Features = Mapping[str, float]
 
@@ -59,6 +59,8 @@ def features_of(space: ProblemSpace, step: Step) -> Features:
         features["can undo"] = came_from in closer[board]
     if isinstance(space, Tower) and right and wrong:
         # A wrong move lures when it seems to leave more pieces in their final places.
-        best_right, best_wrong = (max(placed(to, goal) for to in each) for each in (right, wrong))
-        features |= {"lure": best_wrong - best_right, "placed": placed(board, goal)}
+        best_right, best_wrong = (
+            max(pieces_in_place(to, goal) for to in each) for each in (right, wrong)
+        )
+        features |= {"lure": best_wrong - best_right, "placed": pieces_in_place(board, goal)}
     return features

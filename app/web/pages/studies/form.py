@@ -18,7 +18,7 @@ from app.web.templating import redirect, render
 router = APIRouter(prefix="/studies")
 
 Draft = dict[str, Any]
-"""A design as it was typed, which need not be valid."""
+"""This is a design as it was typed, which need not be valid."""
 
 _PLAIN = (
     *("name", "protocol", "access", "id_parameter", "assignment", "places_per_block"),

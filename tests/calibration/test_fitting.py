@@ -104,7 +104,12 @@ def test_hanoi_trails_are_calibrated_and_scored_by_the_commands(prior, tmp_path)
     scored = runner.invoke(main, ["score", trails, "--protocol", str(fitted), "--json"])
     domain = load(fitted).domain
     states = np.array([domain.marked(r["knowledge_state"]) for r in json.loads(scored.stdout)])
-    assert (states == people.states).mean() > 0.9
+    if prior == "uniform":
+        assert (states == people.states).mean() > 0.9
+    else:
+        # Here a state holds what is solved reliably, which is less than the draft's people know.
+        solved = np.array([domain.marked(t.problem for t in v.trials if t.minimal) for v in visits])
+        assert solved[states].mean() > 0.8 > 0.7 > solved[~states].mean()
 
 
 def test_too_few_people_are_refused_and_the_old_file_is_kept(tmp_path):
@@ -117,7 +122,9 @@ def test_too_few_people_are_refused_and_the_old_file_is_kept(tmp_path):
 
 @pytest.mark.parametrize(("problems", "ability"), [(1, 0), (5, 100)])
 def test_a_sample_that_shows_no_spread_makes_no_scale(problems, ability):
-    visits, _ = visits_of(shipped("standard"), 30, problems, ability=np.full(30, ability))
+    standard = shipped("standard")
+    attentive = standard.changed(model=standard.model.model_copy(update={"lapse": 1e-6}))
+    visits, _ = visits_of(attentive, 30, problems, ability=np.full(30, ability))
     with pytest.raises(InvalidInput, match="two or more trails"):
         calibrate(shipped("standard"), visits)
 

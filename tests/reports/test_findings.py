@@ -10,6 +10,7 @@ from app.protocols.library import shipped
 from app.protocols.parts import ReferenceRate
 from app.puzzles.space import Problem
 from app.puzzles.towers import LONDON
+from app.reports.sections import findings
 from tests.support.records import add_patient, best_move, played
 from tests.support.reports import letter, plain, reported, sections, simulated, wanderer
 
@@ -75,8 +76,9 @@ def test_a_pattern_is_named_only_where_both_intervals_support_it(db, clinician):
     assert "first move" not in told(None, ability(0))
 
 
-def test_success_by_moves_is_told_without_smoothing(db, clinician):
+def test_success_by_moves_is_told_without_smoothing(db, clinician, monkeypatch):
     id = played(db, clinician, protocol="standard")
+    monkeypatch.setattr(findings, "lengths_mostly_solved", lambda case: set())
 
     for success, said in [
         ({2: 0.9, 3: 0.8, 4: 0.6, 5: 0.4}, "of up to 4 moves, and to no more than half"),
@@ -102,17 +104,20 @@ def test_giving_up_is_said_with_the_time_sat_and_never_contradicted(db, clinicia
     def gives_up_on_long_problems(seq, trial):
         if LONDON.minimum_moves(Problem(trial.start, trial.goal)) < 5:
             return flawless(seq, trial)
-        return GiveUp(seq=seq, time_ms=80_000)
+        return GiveUp(seq=seq, time_ms=95_000)
 
     id = played(db, clinician, protocol="shallice-12", mover=gives_up_on_long_problems)
     hopeful = dict.fromkeys(range(1, 9), 0.9)
 
     told = letter(db, clinician, id, success_by_moves=hopeful, flags=[])
 
-    assert "gave up on 4 problems, after a median of 80 s" in told
+    assert "gave up on 4 problems, after a median of 95 s" in told
     assert "can be expected" not in told
+    gloomy = {2: 0.9, 3: 0.7, 4: 0.4, 5: 0.2}
+    told = letter(db, clinician, id, success_by_moves=gloomy, flags=[])
+    assert "can be expected" not in told and "solved in the fewest moves needed 4 moves" in told
     last = sections(reported(db, clinician, id))["problems"].blocks[0].rows[-1]
-    assert plain(last[4]) == "80.0 s" and last[-1].startswith("Given up by the patient")
+    assert plain(last[4]) == "95.0 s" and last[-1].startswith("Given up by the patient")
 
 
 def test_a_skip_and_could_not_solve_are_told_apart(db, clinician):
@@ -124,6 +129,7 @@ def test_a_skip_and_could_not_solve_are_told_apart(db, clinician):
     told = letter(db, clinician, id)
 
     assert "ended 1 problem that the patient could not solve" in told
+    assert "after 0 s" not in told and "The examiner skipped 1 problem." in told
     assert "Skipped problems" in told
 
 

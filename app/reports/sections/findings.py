@@ -12,6 +12,8 @@ from app.reports.parts import ReportCase, finding, section
 from app.reports.sections.knowledge import (
     expected_success,
     lengths_mostly_missed,
+    lengths_mostly_solved,
+    longest_solved,
     success_by_length,
 )
 from app.reports.sections.reference import Side, is_outside_ages, side_of
@@ -212,14 +214,14 @@ def _mastered(case: ReportCase) -> str:
 def _success(case: ReportCase) -> str | None:
     """The sentence says only what holds for a whole run of lengths, from the shortest on.
 
-    It is left out if the model expects success at a length that the patient mostly failed.
+    Where the patient's own record at some length contradicts the model, it gives only the record.
     """
     words, success = case.words, expected_success(case)
     if not success:
         return None
     mostly = {moves for moves, share in success.items() if round(share, 2) > 0.5}
-    if mostly & lengths_mostly_missed(case):
-        return None
+    if mostly & lengths_mostly_missed(case) or lengths_mostly_solved(case) - mostly:
+        return longest_solved(case)
     run = list(takewhile(mostly.__contains__, sorted(success)))
     if not run:
         text = phrase(
@@ -264,8 +266,23 @@ def _being_stuck(case: ReportCase) -> list[str]:
         stuck = [trial for trial in first if trial.ending == ending]
         if not stuck:
             continue
-        time = words.duration(median(trial.duration_ms or 0 for trial in stuck) / 1000)
-        told.append(_stuck(words, ending, len(stuck), time))
+        if sat := [trial.duration_ms for trial in stuck if trial.duration_ms is not None]:
+            time = f"{words.number(median(sat) / 1000)}\u00a0s"
+            told.append(_stuck(words, ending, len(stuck), time))
+        else:  # Only the examiner can end a trial without the device's clock.
+            told.append(
+                words.plural(
+                    "The examiner ended {n} problem that the patient could not solve.",
+                    "The examiner ended {n} problems that the patient could not solve.",
+                    len(stuck),
+                )
+            )
+    if skipped := sum(trial.ending == "skipped" for trial in first):
+        told.append(
+            words.plural(
+                "The examiner skipped {n} problem.", "The examiner skipped {n} problems.", skipped
+            )
+        )
     return told
 
 

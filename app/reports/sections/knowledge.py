@@ -35,6 +35,21 @@ def lengths_mostly_missed(case: ReportCase) -> set[int]:
     return {moves for moves, of in given.items() if of >= _SEVERAL and 2 * solved[moves] < of}
 
 
+def lengths_mostly_solved(case: ReportCase) -> set[int]:
+    """The patient tried several problems of these lengths, and solved more than half."""
+    given, solved = _tally(case)
+    return {moves for moves, of in given.items() if of >= _SEVERAL and 2 * solved[moves] > of}
+
+
+def longest_solved(case: ReportCase) -> str | None:
+    if not (solved := _tally(case)[1]):
+        return None
+    return case.words.say(
+        "The longest problem that the patient solved in the fewest moves needed {moves}.",
+        moves=case.words.moves(max(solved)),
+    )
+
+
 def success_by_length(case: ReportCase) -> Chart:
     """The chart shows what the model expects or, failing that, a plain count."""
     words = case.words
@@ -95,11 +110,7 @@ def strongest_section(case: ReportCase) -> Section | None:
             "are still solved at times."
         )
     blocks.append(Remark(meaning))
-    if solved := _tally(case)[1]:
-        seen = say(
-            "The longest problem that the patient solved in the fewest moves needed {moves}.",
-            moves=case.words.moves(max(solved)),
-        )
+    if seen := longest_solved(case):
         blocks.append(Paragraph(seen))
     return Section("strongest", say("Strongest problems"), blocks)
 
@@ -110,9 +121,14 @@ def training_section(case: ReportCase) -> Section | None:
     if not shows_weakness(case):
         return None
     solved, success = _solved(case), expected_success(case)
+    given, minimal = _tally(case)
+    success |= {moves: minimal[moves] / of for moves, of in given.items() if of >= _SEVERAL}
 
     def need(name: str) -> tuple[bool, bool, float]:
-        """Problems just solved come last, and so do those of a length that is reliably solved."""
+        """Problems just solved come last, and so do those of a length that is reliably solved.
+
+        Where several problems of a length were tried, what was seen outweighs the prediction.
+        """
         return (
             name in solved,
             success.get(_moves(case, name), 0) >= _RELIABLY,

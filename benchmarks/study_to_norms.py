@@ -58,7 +58,7 @@ def main():
             columns = ["true mean", "the norms' median", "average patients' estimate"]
             print_table(["age", *columns, "their mean percentile"], rows)
             report = text_of(signed_in_as(client, admin).get(f"/assessments/{ids[-1]}/report"))
-            print(*re.findall(rf"[^.]*{norm_set.name}[^.]*\.", report), sep="\n")
+            print(re.search(rf"[^.]*{norm_set.name}[^.]*\.", report)[0].strip())
 
 
 if __name__ == "__main__":

@@ -115,7 +115,8 @@ class AbilityParameters(Parameters):
             raise InvalidInput("reference_range must give the lowest estimate first")
         curves = self.curves(Steps(domain))
         order = [domain.index[domain.space.problem(each.problem)] for each in self.problems]
-        scales = (it and it.build(domain, order) for it in (self.planning_time, self.move_time))
+        times = self.planning_time, self.move_time
+        scales = (each.build(domain, order) if each else None for each in times)
         return AbilityModel(
             curves,
             Knowing(self.reliable, self.sharpness, self.slip),
@@ -156,7 +157,7 @@ class AbilityParameters(Parameters):
 def _shares(steps: Steps, step: Step, curve: StepCurve) -> list[float]:
     space, listed = steps.domain.space, dict(curve.shares or {})
     moves, closer = space.successors[step.board], space.toward(step.goal).closer[step.board]
-    shares = {}
+    shares: dict[str, float] = {}
     for group in (closer, [to for to in moves if to not in closer]):
         given = {to: listed.pop(to) for to in group if to in listed}
         total = sum(given.values())

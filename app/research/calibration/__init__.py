@@ -1,6 +1,7 @@
 """Fitting a protocol's parameters to recorded trails."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from itertools import chain, repeat
 
 from pydantic import ValidationError
 from threadpoolctl import threadpool_limits
@@ -139,7 +140,7 @@ def refitted(
 
 
 def _described(samples: Samples, fit: Fit) -> tuple[Sample, ...]:
-    populations = fit.populations or [None] * len(samples)
+    populations = chain(fit.populations, repeat(None))
     return tuple(map(_sample, samples, samples.values(), populations))
 
 

@@ -92,7 +92,8 @@ class CurveLikelihood:
         surplus = np.zeros_like(scores)
         np.add.at(surplus, self._sample, (weights - prior[self._sample]) * self._weight[:, None])
         weights *= self._weight[:, None]
-        by_failure = self._wrong.T @ weights / failure - self._right.T @ weights / (1 - failure)
+        wrong, right = (np.asarray(moves.T @ weights) for moves in (self._wrong, self._right))
+        by_failure = wrong / failure - right / (1 - failure)
         by_logit = by_failure * possible * (1 - self._lapse) * attentive * (1 - attentive)
         return float(evidence @ self._weight), {
             "error": by_logit.sum(axis=1),

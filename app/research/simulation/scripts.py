@@ -121,7 +121,7 @@ def fluctuating(chance: float) -> Script:
 
 
 def shunning_detours(chance: float) -> Script:
-    """Looks five moves ahead, but with this chance will not make a move that places nothing."""
+    """Look five moves ahead, but with this chance refuse any move that puts no piece in place."""
 
     def script(now: Situation) -> Board | None:
         to = _ordinary(now)
@@ -134,7 +134,7 @@ def shunning_detours(chance: float) -> Script:
 
 
 def neglecting(chance: float) -> Script:
-    """Looks five moves ahead, but with this chance overlooks any move to or from the last peg."""
+    """Look five moves ahead, but with this chance overlook any move to or from the last peg."""
 
     def script(now: Situation) -> Board | None:
         last_peg = now.boards[-1].split("/")[-1]

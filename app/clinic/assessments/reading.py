@@ -40,10 +40,11 @@ Outcome = str | list[Event]
 def stored_result(conn: Connection, id: str) -> str | None:
     """A damaged result counts as none, so that the log gives it again until it is rebuilt."""
     try:
-        return conn.scalar(select(records.results.c.body).filter_by(assessment_id=id))
+        body: str | None = conn.scalar(select(records.results.c.body).filter_by(assessment_id=id))
     except DamagedData:
         logging.getLogger("towerpath").error("result damaged", extra={"fields": {"assessment": id}})
         return None
+    return body
 
 
 def outcome_of(conn: Connection, id: str) -> Outcome:

@@ -6,7 +6,7 @@ from typing import NamedTuple, NoReturn
 
 from sqlalchemy import Connection, bindparam, select
 
-from app.assessment.events import EVENT, DeviceEvent, DeviceJoined, ExaminerEvent, Given
+from app.assessment.events import EVENT, DeviceEvent, DeviceJoined, Event, ExaminerEvent, Given
 from app.assessment.flow import Advance, advance
 from app.assessment.view import View, view_of
 from app.clinic import audit
@@ -15,7 +15,7 @@ from app.clinic.access.credentials import Credential, identify
 from app.clinic.assessments import clocks
 from app.clinic.assessments.state import State, load, save
 from app.clinic.store.database import Database
-from app.clinic.store.event_log import events_of
+from app.clinic.store.event_log import events_in, log_text
 from app.clinic.store.tables.records import assessments, events
 from app.clinic.store.writes import SlowWork, Write, carry_out
 from app.errors import Conflict
@@ -132,8 +132,12 @@ def _append(
         step = advance(*given, _interrupt)
     except _NeedsInference:
         shown_ms = None if isinstance(event, DeviceEvent) else clocks.current(conn, state).time_ms
-        log = events_of(conn, id)[: state.progress.version]
-        return SlowWork(lambda: partial(store, advance(*given, log.copy, shown_ms)))
+        text = log_text(conn, id)
+
+        def log() -> list[Event]:
+            return events_in(text, id)[: state.progress.version]
+
+        return SlowWork(lambda: partial(store, advance(*given, log, shown_ms)))
     return store(step, conn)
 
 

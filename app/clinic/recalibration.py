@@ -1,7 +1,6 @@
 """A protocol fitted again to a clinic's own assessments, which become its reference sample."""
 
 import re
-from functools import cache
 from itertools import count
 
 from app.clinic import assessments, protocols
@@ -47,20 +46,14 @@ def recalibrate(db: Database, caller: Caller, base: str, name: str) -> protocols
 
 
 def _sample(db: Database, caller: Caller, base: Protocol) -> list[Visit]:
-    """Return each patient's first completed assessment among those given as `base` is.
+    """Return each patient's first completed assessment among those given under its rules.
 
     A retest is helped by practice, and other instructions change the scores.
     """
-
-    @cache
-    def given_alike(name: str, version: str) -> bool:
-        return protocols.get(db, caller, name, version).administration == base.administration
-
     first: dict[str, Visit] = {}
     for stored in assessments.for_export(db, caller, action="data.read_for_recalibration"):
-        stamp = stored.result.protocol
         valid = stored.status == "completed" and "implausible_speed" not in stored.result.flags
-        if valid and given_alike(stamp.name, stamp.version):
+        if valid and stored.result.protocol.rules == base.administration.rules:
             visit = Visit(stored.patient_id, str(stored.visit), stored.result.trials)
             first.setdefault(stored.patient_id, visit)
     return list(first.values())

@@ -11,7 +11,7 @@ import pytest
 
 from app.assessment.result import Result
 from app.assessment.scoring import score
-from app.clinic import assessments
+from app.clinic import assessments, recalibration
 from app.clinic.access import accounts
 from app.clinic.access.credentials import caller_of
 from app.errors import InvalidInput
@@ -113,3 +113,9 @@ def test_an_old_protocol_is_not_simulated_but_can_be_calibrated_into_todays_mode
     fitted = calibrate(old, visits_of(shipped("standard"), 40, 12)[0], name="again")
     assert not fitted.model.superseded
     assert fitted.scale not in (None, old.scale)
+
+
+def test_a_completed_test_of_the_first_release_counts_towards_a_recalibration(upgraded):
+    db, admin, _ = upgraded
+    with pytest.raises(InvalidInput, match="found 1 in"):
+        recalibration.recalibrate(db, admin, "standard", "local")

@@ -6,7 +6,7 @@ from typing import Any
 
 from sqlalchemy import Connection, select, update
 
-from app.assessment.rereading import reading_of
+from app.assessment.rereading import is_read_anew, reading_of
 from app.assessment.result import Result
 from app.clinic.store.columns import DamagedData
 from app.clinic.store.event_log import events_of
@@ -24,7 +24,7 @@ def summary_of(result: Result) -> dict[str, Any]:
 
 
 def upgrade_summaries(conn: Connection) -> None:
-    """Add the rules and the new reading to the summaries that release 1.0.0 stored."""
+    """Give 1.0.0's summaries their rules, and superseded ones the reading of this release."""
 
     @cache
     def stored_protocol(version: str) -> Protocol:
@@ -35,7 +35,7 @@ def upgrade_summaries(conn: Connection) -> None:
     for id, version, summary in conn.execute(ended.where(assessments.c.summary.is_not(None))).all():
         # One damaged record must not keep the clinic from all the others.
         with suppress(ValueError, DamagedData, InvalidInput):
-            if summary and "rules" not in summary:
+            if summary and ("rules" not in summary or is_read_anew(stored_protocol(version))):
                 summarise_anew(conn, id, stored_protocol(version))
 
 

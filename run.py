@@ -48,11 +48,12 @@ def install_libraries(name: str, *options: str) -> None:
 
 def install_browser() -> None:
     """Debian has a Chromium package. Elsewhere Playwright fetches its own build, once."""
-    if shutil.which("chromium"):
+    if shutil.which("chromium-headless-shell") or shutil.which("chromium"):
         return
     release = Path("/etc/os-release")
     if release.exists() and "ID=debian" in release.read_text().splitlines():
-        install_debian_packages("chromium", "libatomic1")  # The second is for Playwright's driver.
+        # Playwright's driver needs the second.
+        install_debian_packages("chromium-headless-shell", "libatomic1")
     else:
         install = ["-m", "playwright", "install", "--with-deps", "chromium"]
         subprocess.run([str(PYTHON), *install], check=True)

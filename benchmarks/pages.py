@@ -1,6 +1,5 @@
 """The clinician's screens: the console in Chromium, and importing a list."""
 
-import shutil
 import tempfile
 import time
 from contextlib import closing
@@ -17,6 +16,7 @@ from app.research.simulation.playing import SimulatedPatient
 from app.settings import Settings
 from benchmarks.support.tables import print_table
 from benchmarks.support.timing import timed
+from tests.support import chromium
 from tests.support.access import PASSWORD, sign_in, sign_in_page
 from tests.support.pages import upload
 from tests.support.records import add_patient
@@ -41,7 +41,7 @@ def console_delays(db, caller, url):
     view = assessments.start(db, caller, add_patient(db, caller).id)
     patient, delays = SimulatedPatient(shipped(DEFAULT), seed=1, ability=0), []
     with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
+        browser = chromium.launch(playwright)
         page = sign_in_page(browser.new_page(base_url=url), caller.name)
         page.goto(f"/assessments/{view.id}/console")
         page.wait_for_selector("[data-state=live]")

@@ -4,7 +4,6 @@ The patient is the demo clinic's retest. Problems are chosen afresh, so the figu
 """
 
 import secrets
-import shutil
 import tempfile
 from contextlib import closing
 from pathlib import Path
@@ -16,6 +15,7 @@ from app.clinic.demo import ACCOUNT, DemoClinic
 from app.clinic.store.database import Database
 from app.settings import Settings
 from app.web.server import create_app
+from tests.support import chromium
 from tests.support.access import sign_in_page
 from tests.support.servers import serving
 
@@ -31,7 +31,7 @@ def main() -> None:
             clinic.populate()
             retest = next(each for each in assessments.recent(db, clinic.caller) if each.visit > 1)
         with serving(create_app(settings)) as url, sync_playwright() as playwright:
-            browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
+            browser = chromium.launch(playwright)
             page = browser.new_page(base_url=url, viewport={"width": 1200, "height": 1500})
             page.set_default_timeout(300_000)
             sign_in_page(page, ACCOUNT, password).goto(f"/assessments/{retest.id}/report")

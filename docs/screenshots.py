@@ -1,7 +1,6 @@
 """Remakes the pictures of the clinician's guide: `python -m docs.screenshots`."""
 
 import secrets
-import shutil
 import tempfile
 from contextlib import closing, contextmanager
 from pathlib import Path
@@ -12,6 +11,7 @@ from app.clinic.demo import ACCOUNT, DemoClinic
 from app.clinic.store.database import Database
 from app.settings import Settings
 from app.web.server import create_app
+from tests.support import chromium
 from tests.support.access import sign_in_page
 from tests.support.servers import serving
 
@@ -28,7 +28,7 @@ def demo_page():
         with closing(Database.open(settings)) as db:
             DemoClinic(db, password).populate()
         with serving(create_app(settings)) as url, sync_playwright() as playwright:
-            browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
+            browser = chromium.launch(playwright)
             yield sign_in_page(browser.new_page(base_url=url), ACCOUNT, password)
 
 

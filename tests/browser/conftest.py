@@ -1,10 +1,9 @@
 """A real Chromium. Any script error or CSP violation fails the test that caused it."""
 
-import shutil
-
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
+from tests.support import chromium
 from tests.support.bedside import Bedside
 
 TABLET = {"width": 1024, "height": 768}
@@ -17,7 +16,7 @@ expect.set_options(timeout=20_000)
 @pytest.fixture(scope="package")
 def browser():
     with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
+        browser = chromium.launch(playwright)
         yield browser
         browser.close()
 

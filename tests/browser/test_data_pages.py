@@ -4,6 +4,7 @@ import openpyxl
 import pytest
 from playwright.sync_api import expect
 
+from app.clinic import assessments
 from app.clinic.access import accounts
 from app.protocols.library import shipped
 from tests.support.access import PASSWORD, sign_in_page
@@ -39,7 +40,8 @@ def test_a_file_is_scored_on_the_data_page(page, account):
 def test_an_export_from_the_page_names_patients_only_on_request(db, page, account, tmp_path):
     patient = add_patient(db, account, "P-001")
     played(db, account, patient)
-    for identified, participant in [(False, patient.id), (True, "P-001")]:
+    [exported] = assessments.for_export(db, account)
+    for identified, participant in [(False, exported.pseudonym), (True, "P-001")]:
         page.goto("/data")
         page.get_by_label("Identify the patients").set_checked(identified)
         with page.expect_download() as download:

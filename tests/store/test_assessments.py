@@ -160,8 +160,10 @@ def test_the_home_lists_part_those_under_way_from_those_that_ended(db, clinician
 
 def test_an_export_passes_its_batches_without_loss_or_repeat(db, clinician, monkeypatch):
     monkeypatch.setattr(assessments.exporting, "_BATCH", 2)
-    people = sorted((add_patient(db, clinician) for _ in "ab"), key=lambda patient: patient.id)
+    people = [add_patient(db, clinician) for _ in "abc"]
     made = [played(db, clinician, patient, moves=1) for patient in people for _ in "abc"]
     exported = list(assessments.for_export(db, clinician))
-    assert (ids(exported), [each.visit for each in exported]) == (made, [1, 2, 3, 1, 2, 3])
-    assert ids(assessments.for_export(db, clinician, people[1].id)) == made[3:]
+    assert sorted(ids(exported)) == sorted(made)
+    assert [each.visit for each in exported] == [1, 2, 3] * 3
+    assert [each.pseudonym for each in exported] == sorted(each.pseudonym for each in exported)
+    assert ids(assessments.for_export(db, clinician, people[1].id)) == made[3:6]

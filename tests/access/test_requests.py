@@ -30,7 +30,7 @@ def test_every_api_error_is_problem_details(client, api):
     problem(api.post(f"{API}/patients", content=b"\xff\xfe\xfd", headers=JSON), 400)
     problem(api.get(f"{API}/patients/%00"), 400)
     problem(api.post(f"{API}/patients", content=r'{"code": "a", "\ud800": 1}', headers=JSON), 422)
-    assert problem(api.post(f"{API}/patients", json={}), 422).startswith("code: ")
+    assert problem(api.post(f"{API}/patients", json={}), 422) == "code is missing"
 
 
 def test_the_openapi_document_describes_the_errors_and_the_token(client):

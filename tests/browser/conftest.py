@@ -8,7 +8,8 @@ from tests.support.bedside import Bedside
 
 TABLET = {"width": 1024, "height": 768}
 # Chromium logs each refused or cut-off request, which tests cause on purpose.
-NETWORK_NOISE = "Failed to load resource"
+# The second message is for the service worker, when the network drops while that is being fetched.
+NETWORK_NOISE = ("Failed to load resource", "An unknown error occurred when fetching the script")
 
 expect.set_options(timeout=20_000)
 
